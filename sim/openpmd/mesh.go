@@ -27,7 +27,7 @@ func describe(q sim.Quantity, names map[string]string) mesh {
 	case sim.NumberDensity:
 		return mesh{name: names[string(q)] + "_density", dimension: dimension{-3}, components: []sim.Quantity{q}}
 	}
-	return mesh{name: "rho", dimension: dimension{-3, 0, 1, 1}, components: []sim.Quantity{q}}
+	return mesh{name: "chargeDensity", dimension: dimension{-3, 0, 1, 1}, components: []sim.Quantity{q}}
 }
 
 // Bytes returns about how many bytes the meshes take on the device, and how many a snapshot takes

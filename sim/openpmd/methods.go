@@ -28,14 +28,23 @@ func (s *Series) solver() hdf5.Attributes {
 }
 
 // methods returns what ED-PIC asks of a species.
-func (s *Series) methods() hdf5.Attributes {
+func (s *Series) methods(species sim.Species) hdf5.Attributes {
 	n := s.config.Numerics
 	attributes := hdf5.Attributes{
 		"particleShape": float64(cmp.Or(n.Shape, 2)), "particleSmoothing": "none", "particleInterpolation": "energyConserving",
-		"particlePush":      [...]string{sim.Boris: "Boris", sim.Vay: "Vay", sim.HigueraCary: "HigueraCary"}[n.Pusher],
+		"particlePush":      [...]string{sim.Boris: "Boris", sim.Vay: "Vay", sim.HigueraCary: "other"}[n.Pusher],
 		"currentDeposition": "Esirkepov",
 	}
-	if !n.Esirkepov {
+	switch {
+	case s.sim.Time() < species.FrozenUntil:
+		attributes["particlePush"] = "none"
+	case n.Pusher == sim.HigueraCary: // which the standard has no name for
+		attributes["particlePushParameters"] = "HigueraCary"
+	}
+	switch {
+	case species.Test || s.sim.Time() < species.FrozenUntil:
+		attributes["currentDeposition"] = "none"
+	case !n.Esirkepov:
 		attributes["currentDeposition"], attributes["currentDepositionParameters"] = "other", "EZ"
 	}
 	if n.ConserveMomentum {

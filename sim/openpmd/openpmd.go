@@ -85,7 +85,7 @@ type Snapshot struct {
 func (s *Series) Snapshot(ctx context.Context) (*Snapshot, error) {
 	root := hdf5.Attributes{
 		"openPMD": "1.1.0", "openPMDextension": uint32(1), "basePath": "/data/%T/",
-		"iterationEncoding": "fileBased", "iterationFormat": "data_%06T.h5",
+		"iterationEncoding": "fileBased", "iterationFormat": "data_%T.h5",
 		"software": "Guanaco", "date": time.Now().Format("2006-01-02 15:04:05 -0700"),
 	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {

@@ -80,8 +80,9 @@ func lot(p sim.Particle) uint64 {
 
 func (s *Series) species(ctx context.Context, name string) (*hdf5.Node, error) {
 	species := sim.Species{Name: name} // for which choose reports that there is none
-	if i := slices.IndexFunc(s.config.Species, func(s sim.Species) bool { return s.Name == name }); i >= 0 {
-		species = s.config.Species[i]
+	index := slices.IndexFunc(s.config.Species, func(s sim.Species) bool { return s.Name == name })
+	if index >= 0 {
+		species = s.config.Species[index]
 	}
 	species.IDs = species.IDs || species.Ionization != nil
 	pick := choose[float32]
@@ -107,34 +108,64 @@ func (s *Series) species(ctx context.Context, name string) (*hdf5.Node, error) {
 	if species.Ionization != nil {
 		charge = dataset(p.charge, sim.ElementaryCharge)
 	}
-	node := &hdf5.Node{Attributes: s.methods(), Children: map[string]*hdf5.Node{
+	node := &hdf5.Node{Attributes: s.methods(species), Children: map[string]*hdf5.Node{
 		"position":        record(vector(dims, func(a sim.Axis) *hdf5.Node { return dataset(p.position[a], 1) }), dimension{1}, 0),
 		"positionOffset":  record(vector(dims, func(sim.Axis) *hdf5.Node { return constant(0) }), dimension{1}, 0),
 		"momentum":        momentum,
 		"weighting":       weighting,
 		"charge":          record(charge, dimension{0, 0, 1, 1}, 1),
 		"mass":            record(constant(species.Mass), dimension{0, 1}, 1),
-		"particlePatches": s.patch(n),
+		"particlePatches": s.patch(p),
 	}}
 	if species.IDs {
+		makeUnique(p.id, index)
 		node.Children["id"] = record(dataset(p.id, 1), dimension{}, 0)
 	}
 	return node, nil
 }
 
-// patch describes the n particles as one patch, which is the region.
-func (s *Series) patch(n int) *hdf5.Node {
+// makeUnique turns the ids of one species into ids that no other has, as the standard asks. Those of
+// loaded particles count from 0 in each species. Those of freed electrons have the top bit, and name their ion already.
+func makeUnique(ids []uint64, species int) {
+	const loadedBits = 50
+	for i, id := range ids {
+		if id>>63 == 0 {
+			ids[i] |= uint64(species) << loadedBits
+		}
+	}
+}
+
+// span returns a patch's offset and extent along an axis: those of lo up to hi, unless a particle lies on or past
+// a face. The standard leaves the upper bound out of the patch.
+func span(lo, hi float64, places []float64) (offset, extent float64) {
+	last := math.Inf(-1)
+	if len(places) > 0 {
+		lo, last = min(lo, slices.Min(places)), slices.Max(places)
+	}
+	if lo+(hi-lo) > last {
+		return lo, hi - lo
+	}
+	// The margin is more than the rounding of this difference and of a reader's sum.
+	return lo, last - lo + 0x1p-50*(math.Abs(lo)+math.Abs(last))
+}
+
+// patch describes the particles as one patch, which is the region.
+func (s *Series) patch(p selection) *hdf5.Node {
 	lo, hi := s.sim.Bounds(s.contents.Lattice.Region)
+	var offset, extent [3]float64
+	for axis, places := range p.position {
+		offset[axis], extent[axis] = span(lo[axis], hi[axis], places)
+	}
 	length := func(of func(sim.Axis) float64) *hdf5.Node {
 		v := vector(len(s.config.Grid.Cells), func(a sim.Axis) *hdf5.Node { return dataset([]float64{of(a)}, 1) })
 		v.Attributes["unitDimension"] = dimension{1}.attribute()
 		return v
 	}
 	return &hdf5.Node{Children: map[string]*hdf5.Node{
-		"numParticles":       dataset([]uint64{uint64(n)}, 1),
+		"numParticles":       dataset([]uint64{uint64(len(p.weight))}, 1),
 		"numParticlesOffset": dataset([]uint64{0}, 1),
-		"offset":             length(func(a sim.Axis) float64 { return lo[a] }),
-		"extent":             length(func(a sim.Axis) float64 { return hi[a] - lo[a] }),
+		"offset":             length(func(a sim.Axis) float64 { return offset[a] }),
+		"extent":             length(func(a sim.Axis) float64 { return extent[a] }),
 	}}
 }
 

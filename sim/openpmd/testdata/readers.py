@@ -89,7 +89,7 @@ def check_fields(folder):
     x, z = at["x"] - V[0] * t, at["z"] - V[2] * t
     want = 1e10 * (2 + smooth(6) * np.sin(2 * np.pi * x / 6e-6)) * (1 + at["y"] / 4e-6) * (2 + smooth(4) * np.cos(2 * np.pi * z / 6e-6))
     assert_allclose(n[:, 3:-3], want[:, 3:-3], rtol=0.005)
-    assert_allclose(api_mesh(folder, 110, "rho")[0], E * n, rtol=1e-5)
+    assert_allclose(api_mesh(folder, 110, "chargeDensity")[0], E * n, rtol=1e-5)
 
     # A mean over 20 steps, during which the box moved with the pulse, and one during which it stood.
     mean, at, t = api_mesh(folder, LAST, "E_mean", "z")
@@ -105,7 +105,7 @@ def check_units(folder):
     iteration = series.iterations[LAST]
     beam = iteration.particles[BEAM]
     for record, powers in [
-        (iteration.meshes["E"], [1, 1, -3, -1]), (iteration.meshes["B"], [0, 1, -2, -1]), (iteration.meshes["rho"], [-3, 0, 1, 1]),
+        (iteration.meshes["E"], [1, 1, -3, -1]), (iteration.meshes["B"], [0, 1, -2, -1]), (iteration.meshes["chargeDensity"], [-3, 0, 1, 1]),
         (iteration.meshes[BEAM + "_density"], [-3, 0, 0, 0]), (beam["position"], [1, 0, 0, 0]), (beam["momentum"], [1, 1, -1, 0]),
         (beam["charge"], [0, 0, 1, 1]), (beam["mass"], [0, 1, 0, 0]),
     ]:
@@ -158,7 +158,7 @@ def check_region(whole):
 def check_restart(whole):
     run("restarted", flags=["-s", "322"])  # within the last file's mean
     restarted = run("restarted", flags=["--restart"])
-    for record in ("E", "z"), ("E_mean", "z"), ("rho_mean",):
+    for record in ("E", "z"), ("E_mean", "z"), ("chargeDensity_mean",):
         (got, at, t), (want, where, when) = api_mesh(restarted, LAST, *record), api_mesh(whole, LAST, *record)
         assert_array_equal(got, want)
         assert_array_equal(at["y"], where["y"])
