@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"backend/tagged", "internal/device"},
 	{"acc"},
 	{"queue"},
-	{"acc/", "kernel/kerneltest", "backend/backendtest", "backend/backendtest/", "interop/", "sim", "sim/", "bench", "bench/"},
+	{"acc/", "comm", "comm/", "kernel/kerneltest", "backend/backendtest", "backend/backendtest/", "interop/", "sim", "sim/", "bench", "bench/"},
 	{""},
 }
 
