@@ -18,6 +18,7 @@ import (
 
 // Over returns a task that launches k with as many blocks as suit a range of n
 // elements on the device, and at least one. The task holds a copy of k's fields.
+// A kernel whose blocks would repeat or overwrite each other's work gets one.
 func Over(n int, k kernel.Kernel) Task { return made(newLaunch(n, false, k)) }
 
 // Blocks returns a task that launches k with exactly n blocks, up to 2^31 - 1.
@@ -99,7 +100,7 @@ func (l *launch) prepare(d *device.Device, e *entry) error {
 	}
 	e.program, e.blocks = p, l.n
 	if !l.exact {
-		e.blocks = p.Code.Blocks(l.n)
+		e.blocks = p.Blocks(l.n)
 	}
 	return nil
 }

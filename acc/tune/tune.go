@@ -58,7 +58,7 @@ func Over[K kernel.Kernel](ctx context.Context, q *queue.Queue, n int, k K) (Res
 	if n < 0 {
 		return Result[K]{}, fmt.Errorf("tuning %T: the size of the launch is negative: %d", k, n)
 	}
-	return find(ctx, q, k, scales, func(c *candidate[K]) (size, usual int) { return n, c.program.Code.Blocks(n) })
+	return find(ctx, q, k, scales, func(c *candidate[K]) (size, usual int) { return n, c.program.Blocks(n) })
 }
 
 // Blocks tunes the declared constants of a kernel that must have an exact number
@@ -87,7 +87,7 @@ type candidate[K kernel.Kernel] struct {
 }
 
 func (c *candidate[K]) blocks(scale float64) int {
-	if scale == 1 {
+	if scale == 1 || !c.program.Divisible {
 		return c.usual
 	}
 	return max(1, min(int(scale*float64(c.usual)), c.size, math.MaxInt32))

@@ -18,6 +18,16 @@ type Program struct {
 	Code   backend.Program
 	// Labels name the kernel in a CPU profile.
 	Labels proflabel.Set
+	// Divisible is [ir.Kernel.Divisible].
+	Divisible bool
+}
+
+// Blocks returns how many blocks suit a range of n elements.
+func (p *Program) Blocks(n int) int {
+	if !p.Divisible {
+		return 1
+	}
+	return p.Code.Blocks(n)
 }
 
 // A variant names the programs that differ only in their pinned arguments.
@@ -74,7 +84,7 @@ func (d *Device) compile(v variant, b *compile.Binding) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Device: d, IR: k, Labels: proflabel.New("kernel", b.Name)}
+	p := &Program{Device: d, IR: k, Labels: proflabel.New("kernel", b.Name), Divisible: k.Divisible()}
 	err = d.Use(func() (err error) {
 		if p.Code, err = d.driver.Compile(k); err != nil {
 			return fmt.Errorf("compiling %s for %v: %w", b.Name, d, err)
