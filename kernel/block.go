@@ -29,9 +29,11 @@ type Index3 struct{ X, Y, Z int }
 // a launch together visit each index once.
 func (b Block) Elements(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		share := (max(n, 0) + b.Count() - 1) / b.Count()
-		first := share * b.Index()
-		b.visit(first, min(first+share, n), yield)
+		if n > 0 {
+			share := (n-1)/b.Count() + 1
+			first := share * b.Index()
+			b.visit(first, first+min(share, n-first), yield)
+		}
 	}
 }
 
@@ -51,13 +53,32 @@ func (b Block) Elements2(lo, hi Index2) iter.Seq[Index2] {
 // X should be the axis along which memory is contiguous.
 func (b Block) Elements3(lo, hi Index3) iter.Seq[Index3] {
 	return func(yield func(Index3) bool) {
-		nx, ny, nz := max(hi.X-lo.X, 0), max(hi.Y-lo.Y, 0), max(hi.Z-lo.Z, 0)
+		checkBox(lo, hi)
+		if isEmpty(lo, hi) {
+			return
+		}
+		nx, ny, nz := hi.X-lo.X, hi.Y-lo.Y, hi.Z-lo.Z
 		for i := range b.Elements(nx * ny * nz) {
 			row := i / nx
 			if !yield(Index3{lo.X + i%nx, lo.Y + row%ny, lo.Z + row/ny}) {
 				return
 			}
 		}
+	}
+}
+
+func isEmpty(lo, hi Index3) bool { return hi.X <= lo.X || hi.Y <= lo.Y || hi.Z <= lo.Z }
+
+// checkBox panics if counting the elements of a box, or stepping past the end
+// of a row, could overflow. The compiler calls it ahead of each loop over a box.
+func checkBox(lo, hi Index3) {
+	const most = 1 << 62
+	nx, ny, nz := uint64(hi.X-lo.X), uint64(hi.Y-lo.Y), uint64(hi.Z-lo.Z)
+	if (nx|ny|nz|uint64(hi.X))>>20 == 0 || isEmpty(lo, hi) {
+		return
+	}
+	if int64(hi.X) > most || float32(nx)*float32(ny)*float32(nz) > most {
+		panic("kernel: the box of a parallel loop is too large")
 	}
 }
 

@@ -8,7 +8,12 @@ import (
 )
 
 // A View is a kernel's handle on elements of a device buffer. The zero View is empty.
-type View[T any] struct{ view core.View }
+type View[T any] struct {
+	// Without T among the fields, a view could be converted to one of larger
+	// elements, which would reach past its buffer.
+	_    [0]*T
+	view core.View
+}
 
 // Len returns the number of elements.
 func (v View[T]) Len() int { return v.view.Len }

@@ -4,7 +4,7 @@ package core
 
 import "unsafe"
 
-// A View is the only field of kernel.View, whatever its element type.
+// A View is all that a kernel.View holds, whatever its element type.
 type View struct {
 	// Owner is the buffer that the view lies in, and nil for the zero View.
 	Owner Owner

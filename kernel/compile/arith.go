@@ -56,6 +56,7 @@ func (c *translator) arithmetic(op token.Token, x, y value) value {
 		return c.complexArithmetic(op, c.flatten(x), c.flatten(y))
 	case stringKind:
 		s, t := c.text(x), c.text(y)
+		c.checkTextSize(len(s) + len(t))
 		return single(x.t, map[token.Token]string{token.ADD: s + t, minToken: min(s, t), maxToken: max(s, t)}[op])
 	}
 	return single(x.t, c.scalarArithmetic(op, c.number(x), c.number(y)))
@@ -118,7 +119,7 @@ func (c *translator) complexArithmetic(op token.Token, x, y value) value {
 		return result(narrow(c.op(ir.Sub, c.op(ir.Mul, p, r), c.op(ir.Mul, q, s))), narrow(c.op(ir.Add, c.op(ir.Mul, p, s), c.op(ir.Mul, q, r))))
 	}
 	divide := c.importPackage("math").Scope().Lookup("divideComplex").(*types.Func)
-	parts := c.invoke(program.instance(divide, nil), []value{single(float64Type, p), single(float64Type, q), single(float64Type, r), single(float64Type, s)})
+	parts := c.invoke(c.lib.instance(divide, nil), []value{single(float64Type, p), single(float64Type, q), single(float64Type, r), single(float64Type, s)})
 	return result(narrow(c.number(parts[0])), narrow(c.number(parts[1])))
 }
 
@@ -149,7 +150,7 @@ func (c *translator) equal(x, y value) *ir.Instr {
 		x, y = y, x
 	}
 	if y.t.kind == nilKind && x.t.kind == interfaceKind && c.flatten(x).leaves[0] == unknownType {
-		return c.scalarConstant(c.guess.choose(position(c.pos).String(), boolType), ir.Bool)
+		return c.scalarConstant(c.guess.choose(c.lib.position(c.pos).String(), boolType), ir.Bool)
 	}
 	x, y = c.flatten(x), c.flatten(c.coerce(y, x.t))
 	switch x.t.kind {
@@ -159,6 +160,10 @@ func (c *translator) equal(x, y value) *ir.Instr {
 		return c.b.Bool(c.text(x) == c.text(y))
 	case structKind, arrayKind, complexKind:
 		all := c.b.Bool(true)
+		if x.t.slots == 0 {
+			return all
+		}
+		c.spendOn(x.t.parts() * leavesPerElement)
 		for i := range x.t.parts() {
 			if x.t.part(i).name != "_" {
 				all = c.op(ir.And, all, c.equal(x.part(i), y.part(i)))

@@ -17,13 +17,6 @@ import (
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
-// Limits on the value of a kernel.
-const (
-	maxScalars  = 4096
-	maxKeyBytes = 1 << 20
-	maxNesting  = 2000
-)
-
 // A Binding is a kernel value, split into what selects its code and what a
 // launch passes to that code.
 type Binding struct {
@@ -112,9 +105,10 @@ func (v View) bytes() (lo, hi uintptr) {
 }
 
 // Wide reports whether an index into a view may reach 2^31. An index counts
-// scalars, of which an element has at most one for each byte.
+// scalars, of which an element has at most one for each byte. The compiler bounds
+// lengths by it too, so empty elements count.
 func (b *Binding) Wide() bool {
-	return slices.ContainsFunc(b.Views, func(v View) bool { return v.Len*v.ElemSize > math.MaxInt32 })
+	return slices.ContainsFunc(b.Views, func(v View) bool { return v.Len*max(v.ElemSize, 1) > math.MaxInt32 })
 }
 
 // Fits reports whether k, compiled from a binding with the same Key, is right
@@ -179,12 +173,7 @@ func (w *binder) flag(x bool) {
 }
 
 func (w *binder) walk(p *plan, at unsafe.Pointer, constant bool) error {
-	switch {
-	case len(w.Scalars) > maxScalars:
-		return errTooManyScalars
-	case len(w.key) > maxKeyBytes:
-		return fmt.Errorf("its const fields hold more than %d bytes; pass large tables as slices or views", maxKeyBytes)
-	case len(w.path) > maxNesting:
+	if len(w.path) > maxNesting {
 		return fmt.Errorf("field %v nests more than %d deep or refers to itself", w.path[:1], maxNesting)
 	}
 	switch kind := p.typ.Kind(); {
@@ -214,6 +203,18 @@ func (w *binder) walk(p *plan, at unsafe.Pointer, constant bool) error {
 	default:
 		return fieldError(w.path, p.typ, kind)
 	}
+	return w.checkSize()
+}
+
+func (w *binder) checkSize() error {
+	switch {
+	case len(w.Scalars) > maxScalars:
+		return errTooManyScalars
+	case len(w.Views) > maxViews:
+		return errTooManyViews
+	case len(w.key) > maxKeyBytes:
+		return fmt.Errorf("its const fields hold more than %d bytes; pass large tables as slices or views", maxKeyBytes)
+	}
 	return nil
 }
 
@@ -222,12 +223,15 @@ type valueError struct{ construct, remedy string }
 
 func (e *valueError) Error() string { return e.construct + "; " + e.remedy }
 
-var errTooManyScalars = &valueError{fmt.Sprintf("its fields hold more than %d numbers", maxScalars), "pass large arrays as slices or views"}
+var (
+	errTooManyScalars = &valueError{fmt.Sprintf("its fields hold more than %d numbers", maxScalars), "pass large arrays as slices or views"}
+	errTooManyViews   = &valueError{fmt.Sprintf("its fields hold more than %d slices and views", maxViews), "pass one, and offsets into it"}
+)
 
 func elementsError(p path, elem fmt.Stringer) *valueError {
 	return &valueError{
 		fmt.Sprintf("field %s has elements of type %v, which holds pointers", p.String(), elem),
-		"use numbers, or structs and arrays of them",
+		"use numbers, or structs and arrays of them; for rows, use one flat slice or a kernel.Slice2",
 	}
 }
 
@@ -238,9 +242,9 @@ func fieldError(p path, t fmt.Stringer, kind reflect.Kind) *valueError {
 func fieldRemedy(kind reflect.Kind) string {
 	switch kind {
 	case reflect.String:
-		return "tag it `kernel:\"const\"`"
+		return "use a []byte or, if it seldom changes, tag it `kernel:\"const\"`"
 	case reflect.Pointer:
-		return "hold the value itself, a slice or a view, or tag the field `kernel:\"const\"`"
+		return "hold the value itself or, for a result, a slice or a view; or tag the field `kernel:\"const\"`"
 	case reflect.Func:
 		return "use a type with a method"
 	}
@@ -269,6 +273,9 @@ func (w *binder) numbers(p *plan, at unsafe.Pointer, constant bool) {
 }
 
 func (w *binder) elements(elem *plan, at unsafe.Pointer, n int, constant bool) error {
+	if elem.size == 0 { // there may be any number of them
+		return nil
+	}
 	for i := range n {
 		if err := w.part(step{index: i}, elem, unsafe.Add(at, i*elem.size), constant); err != nil {
 			return err
@@ -287,6 +294,9 @@ func (w *binder) slice(elem *plan, header []byte, constant bool) error {
 		return w.view(elem, View{Host: first, Len: len(header)})
 	}
 	w.word(uint64(len(header)))
+	if err := w.checkSize(); err != nil {
+		return err
+	}
 	return w.elements(elem, first, len(header), true)
 }
 
@@ -294,15 +304,18 @@ func (w *binder) view(elem *plan, v View) error {
 	if !elem.plain {
 		return elementsError(w.path, elem.typ)
 	}
+	if int64(v.Len) > ir.MaxLen { // only empty elements can be so many
+		return fmt.Errorf("field %v has more than %d elements", w.path, int64(ir.MaxLen))
+	}
 	v.Name, v.ElemSize, v.Elem = w.path.String(), elem.size, elem.typ
 	w.Views = append(w.Views, v)
-	return nil
+	return w.checkSize()
 }
 
 func (w *binder) dynamic(v reflect.Value, constant bool) error {
 	w.flag(v.IsValid())
 	if !v.IsValid() {
-		return nil
+		return w.checkSize()
 	}
 	p := planOf(v.Type())
 	w.word(p.id)
@@ -312,7 +325,7 @@ func (w *binder) dynamic(v reflect.Value, constant bool) error {
 func (w *binder) pointer(elem *plan, target unsafe.Pointer) error {
 	w.flag(target != nil)
 	if target == nil {
-		return nil
+		return w.checkSize()
 	}
 	return w.part(step{}, elem, target, true)
 }

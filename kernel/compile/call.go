@@ -34,7 +34,7 @@ func (c *translator) functionNamed(e ast.Expr) *instance {
 		return c.functionNamed(e.Sel)
 	case *ast.Ident:
 		if fn, ok := info.Uses[e].(*types.Func); ok && fn.Signature().Recv() == nil {
-			return program.instance(fn, c.fn.resolveAll(info.Instances[e].TypeArgs))
+			return c.lib.instance(fn, c.fn.resolveAll(info.Instances[e].TypeArgs))
 		}
 	}
 	return nil
@@ -61,7 +61,7 @@ func (c *translator) callExpr(e *ast.CallExpr) []value {
 	c.at(e.Lparen)
 	if sig := c.typeOf(e.Fun).goType.Underlying().(*types.Signature); sig.Variadic() && !e.Ellipsis.IsValid() {
 		last := sig.Params().Len() - 1
-		args = append(args[:last], c.pack(args[last:], program.typ(sig.Params().At(last).Type())))
+		args = append(args[:last], c.pack(args[last:], c.lib.typ(sig.Params().At(last).Type())))
 	}
 	return call(args)
 }
@@ -79,7 +79,7 @@ func (c *translator) conversion(e *ast.CallExpr) value {
 
 // pack makes the slice that a variadic function takes.
 func (c *translator) pack(values []value, t *typ) value {
-	array := value{t: arrayOf(c.supported(t.elem()), len(values))}
+	array := value{t: c.arrayOf(c.supported(t.elem()), len(values))}
 	for _, x := range values {
 		array.leaves = append(array.leaves, c.flatten(c.coerce(x, t.elem())).leaves...)
 	}
@@ -147,12 +147,12 @@ func (c *translator) findMethod(p place, from *types.Package, name string) (*ins
 	}
 	var args []*typ
 	for arg := range named.goType.(*types.Named).TypeArgs().Types() {
-		args = append(args, program.typ(arg))
+		args = append(args, c.lib.typ(arg))
 	}
-	instance := program.instance(fn, args)
+	instance := c.lib.instance(fn, args)
 	switch isPointer := p.t.kind == pointerKind; {
 	case wantsPointer && !isPointer:
-		return instance, c.address(p, program.typ(fn.Signature().Recv().Type()))
+		return instance, c.address(p, c.lib.typ(fn.Signature().Recv().Type()))
 	case isPointer && !wantsPointer:
 		p = c.deref(c.load(p))
 	}
@@ -169,6 +169,9 @@ func (c *translator) invoke(fn *instance, args []value) []value {
 	if fn.decl == nil || fn.decl.Body == nil {
 		c.refuseProblemOnLine(fn.fn.Pos())
 		c.refuse("function "+fn.fn.Name()+" has no body in Go", "write it in the kernel language")
+	}
+	if c.depth == 0 {
+		c.refuseLostResult(fn)
 	}
 	return c.memoised(fn, args, func() []value { return c.inline(frame{fn: fn}, fn.fn.Signature(), fn.decl.Body, args) })
 }

@@ -46,26 +46,28 @@ func (e *Error) Error() string {
 }
 
 // Compile returns the optimised and verified IR of the kernel, or an [*Error].
-// It may be called from several goroutines at once.
+// Several goroutines may call it, and their kernels are translated side by side.
 func (b *Binding) Compile(t Target) (*ir.Kernel, error) {
-	program.mu.Lock()
-	k, refusal := newJob(b, t).translate()
-	program.mu.Unlock()
+	return newJob(program, b, t).compile()
+}
+
+func (j *job) compile() (*ir.Kernel, error) {
+	k, refusal := j.translate()
 	if refusal != nil {
 		return nil, refusal
 	}
-	opt.Run(k, opt.Config{Fuse: t.Fuse})
+	opt.Run(k, opt.Config{Fuse: j.target.Fuse})
 	if err := k.Verify(); err != nil {
-		return nil, &Error{Kernel: b.Name, Construct: "the compiler made invalid IR: " + err.Error(), Remedy: reportFault}
+		return nil, &Error{Kernel: k.Name, Construct: "the compiler made invalid IR: " + err.Error(), Remedy: reportFault}
 	}
 	return k, nil
 }
 
-func newJob(b *Binding, t Target) *job {
+func newJob(lib *library, b *Binding, t Target) *job {
 	return &job{
-		binding: b, target: t,
+		lib: lib, binding: b, target: t,
 		sites: map[siteKey]*site{}, irregular: map[ast.Stmt]bool{}, pinned: map[ir.Pin]bool{},
-		folded: map[foldedCall][]foldedValue{},
+		folded: map[foldedCall][]foldedValue{}, arrays: map[arrayType]*typ{},
 	}
 }
 

@@ -257,7 +257,7 @@ func (c *translator) composite(e *ast.CompositeLit, t *typ) value {
 	}
 	x := value{t: t}
 	if t.kind == sliceKind {
-		x.t = arrayOf(c.supported(t.elem()), length)
+		x.t = c.arrayOf(c.supported(t.elem()), length)
 	}
 	if len(e.Elts) > 0 {
 		x = c.flatten(x)

@@ -15,6 +15,7 @@ import (
 
 // A guess fills in what a Sketch leaves open, in one of many ways.
 type guess struct {
+	lib      *library
 	sketch   Sketch
 	trial    int
 	home     *types.Package // the kernel's
@@ -39,7 +40,7 @@ func (g *guess) choose(name string, t *typ) constant.Value {
 			choices = append(choices, constant.MakeInt64(n))
 		}
 	}
-	for _, x := range program.comparedConstants(g.home) {
+	for _, x := range g.lib.comparedConstants(g.home) {
 		fits := kind != constant.Int || t.scalar.IsFloat() || fitsInteger(x, t)
 		if (x.Kind() == kind || x.Kind() == constant.Float && t.scalar.IsFloat()) && fits {
 			choices = append(choices, x)
@@ -53,15 +54,17 @@ func (g *guess) choose(name string, t *typ) constant.Value {
 
 // comparedConstants returns the constants in cases and comparisons, which steer
 // the branches on const fields, from a package and those of its imports that are the user's.
-func (s *sources) comparedConstants(home *types.Package) []constant.Value {
-	own := s.packages[home.Path()]
+func (l *library) comparedConstants(home *types.Package) []constant.Value {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	own := l.packages[home.Path()]
 	if own.compared != nil {
 		return own.compared
 	}
 	own.compared = []constant.Value{}
 	seen := map[string]bool{}
 	for _, pkg := range append([]*types.Package{home}, home.Imports()...) {
-		p := s.packages[pkg.Path()]
+		p := l.packages[pkg.Path()]
 		if p == nil || pkg.Path() == kernelPath || builtinFiles[pkg.Path()] != "" {
 			continue
 		}
@@ -116,7 +119,7 @@ func (c *translator) guessKernel() place {
 		sketch.Type = p.Elem()
 	}
 	u := unpacker{translator: c}
-	t := program.typ(c.relocate(sketch.Type))
+	t := c.lib.typ(c.relocate(sketch.Type))
 	if named, ok := t.goType.(*types.Named); ok {
 		c.setPos(named.Obj().Pos())
 		c.guess.home = named.Obj().Pkg()
@@ -135,7 +138,7 @@ func (u *unpacker) invent(leaves []leaf, t *typ, s Sketch, isConstant bool) []le
 		}
 		return append(leaves, u.constant(s.Value, t).leaves...)
 	case t.kind == scalarKind:
-		if len(u.binding.Scalars) > maxScalars {
+		if len(u.binding.Scalars) == maxScalars {
 			u.refuseValue(errTooManyScalars)
 		}
 		u.binding.Scalars = append(u.binding.Scalars, t.scalar.Wrap(uint64(u.pinnedSize())))
@@ -144,12 +147,17 @@ func (u *unpacker) invent(leaves []leaf, t *typ, s Sketch, isConstant bool) []le
 		if !u.supported(t.elem()).plain {
 			u.refuseValue(elementsError(u.path, t.elem()))
 		}
+		if len(u.binding.Views) == maxViews {
+			u.refuseValue(errTooManyViews)
+		}
 		u.binding.Views = append(u.binding.Views, View{Len: u.pinnedSize()})
 		return append(leaves, u.view(t).leaves...)
+	case t.kind == arrayKind && t.slots == 0:
+		return leaves
 	case t.isAggregate():
 		return u.inventParts(leaves, t, s, isConstant)
 	case t.kind == interfaceKind && s.Type != nil:
-		held := program.typ(u.relocate(s.Type))
+		held := u.lib.typ(u.relocate(s.Type))
 		return append(leaves, u.temporary(value{t: held, leaves: u.invent(nil, held, s, isConstant)}))
 	case t.kind == interfaceKind:
 		return append(leaves, unknownType)
@@ -175,6 +183,7 @@ func (u *unpacker) inventParts(leaves []leaf, t *typ, s Sketch, isConstant bool)
 	pos := u.pos
 	defer u.setPos(pos)
 	for i := range t.parts() {
+		u.spend()
 		f, tagged := t.part(i), false
 		if f.name == "_" {
 			leaves = u.appendZero(leaves, f.t)
@@ -204,7 +213,7 @@ func (u *unpacker) inventReference(t *typ, s Sketch) value {
 		defer func() { u.path = u.path[:len(u.path)-1] }()
 		return u.address(u.constantData(t.elem(), u.invent(nil, t.elem(), s, true)), t)
 	}
-	array := arrayOf(t.elem(), n)
+	array := u.arrayOf(t.elem(), n)
 	return u.sliceOfArray(u.constantData(array, u.invent(nil, array, Sketch{}, true)), t)
 }
 
@@ -228,7 +237,7 @@ func (c *translator) guessedMethod(receiver place, from *types.Package, name str
 	return func([]value) (results []value) {
 		for result := range fn.Signature().Results().Variables() {
 			u := unpacker{translator: c, path: []step{{field: resultsPath}, {field: fmt.Sprint(name, len(results))}}}
-			t := program.typ(result.Type())
+			t := c.lib.typ(result.Type())
 			if t.kind == sliceKind || t.kind == pointerKind { // the kernel may write through it
 				panic(undecided)
 			}

@@ -5,10 +5,12 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // An instance is a function or method together with its type arguments.
 type instance struct {
+	lib  *library
 	pkg  *sourcePackage
 	fn   *types.Func
 	decl *ast.FuncDecl
@@ -19,32 +21,34 @@ type instance struct {
 	params []*types.TypeParam
 	args   []*typ
 	locals map[*types.Named]*types.Named // the types that a generic body declares
-	known  map[types.Type]*typ
+	known  sync.Map                      // types.Type to *typ
 }
 
 // instance returns fn with the given arguments for its own type parameters or
 // its receiver's.
-func (s *sources) instance(fn *types.Func, args []*typ) *instance {
+func (l *library) instance(fn *types.Func, args []*typ) *instance {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	fn = fn.Origin()
-	for _, in := range s.instances[fn] {
+	for _, in := range l.instances[fn] {
 		if slices.Equal(in.args, args) {
 			return in
 		}
 	}
 	path, sig := fn.Pkg().Path(), fn.Signature()
 	in := &instance{
-		pkg: s.packages[path], fn: fn, decl: s.packages[path].funcs[fn], args: args,
+		lib: l, pkg: l.packages[path], fn: fn, decl: l.packages[path].funcs[fn], args: args,
 		params: slices.AppendSeq(slices.Collect(sig.RecvTypeParams().TypeParams()), sig.TypeParams().TypeParams()),
-		locals: map[*types.Named]*types.Named{}, known: map[types.Type]*typ{},
+		locals: map[*types.Named]*types.Named{},
 	}
-	if (path == kernelPath || builtinFiles[path] != "") && !strings.HasSuffix(s.fset.File(fn.Pos()).Name(), "_test.go") {
+	if (path == kernelPath || builtinFiles[path] != "") && !strings.HasSuffix(l.fset.File(fn.Pos()).Name(), "_test.go") {
 		in.name = fn.Pkg().Name() + "."
 		if sig.Recv() != nil {
 			in.name += receiverOf(fn).Obj().Name() + "."
 		}
 		in.name += fn.Name()
 	}
-	s.instances[fn] = append(s.instances[fn], in)
+	l.instances[fn] = append(l.instances[fn], in)
 	return in
 }
 
@@ -60,13 +64,15 @@ func receiverOf(method *types.Func) *types.Named {
 // resolve returns what a type in the function's source means in this instance.
 func (in *instance) resolve(t types.Type) *typ {
 	if len(in.args) == 0 {
-		return program.typ(t)
+		return in.lib.typ(t)
 	}
-	resolved := in.known[t]
-	if resolved == nil {
-		resolved = program.typ(in.substitute(t))
-		in.known[t] = resolved
+	if resolved, ok := in.known.Load(t); ok {
+		return resolved.(*typ)
 	}
+	in.lib.mu.Lock()
+	defer in.lib.mu.Unlock()
+	resolved := in.lib.intern(in.substitute(t))
+	in.known.Store(t, resolved)
 	return resolved
 }
 
@@ -119,7 +125,7 @@ func (in *instance) substituteNamed(t *types.Named) types.Type {
 		for arg := range t.TypeArgs().Types() {
 			args = append(args, in.substitute(arg))
 		}
-		instantiated, _ := types.Instantiate(program.context, t.Origin(), args, false) // only validation fails
+		instantiated, _ := types.Instantiate(in.lib.context, t.Origin(), args, false) // only validation fails
 		return instantiated
 	}
 	obj := t.Obj()

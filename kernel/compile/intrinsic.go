@@ -48,10 +48,10 @@ func (c *translator) intrinsic(fn *instance, args []value) ([]value, bool) {
 	if fn.decl.Body == nil { // package math leaves it to package kernel
 		name, precision := fn.fn.Name(), float64Type
 		if base, ok := strings.CutSuffix(name, "32"); ok {
-			name, precision = base, program.typ(types.Typ[types.Float32])
+			name, precision = base, float32Type
 		}
 		if generic, ok := c.importPackage(kernelPath).Scope().Lookup(name).(*types.Func); ok {
-			return c.invoke(program.instance(generic, []*typ{precision}), args), true
+			return c.invoke(c.lib.instance(generic, []*typ{precision}), args), true
 		}
 	}
 	return nil, false
@@ -100,7 +100,7 @@ var loopOps = map[string]ir.Op{
 
 // loopValue returns the iterator, of type t, up to a count or between two corners.
 func (c *translator) loopValue(op ir.Op, t *typ, args []value) value {
-	item := program.typ(t.goType.(*types.Named).TypeArgs().At(0))
+	item := c.lib.typ(t.goType.(*types.Named).TypeArgs().At(0))
 	if len(args) == 1 {
 		return c.iterator(op, t, item, c.int(0), c.number(args[0]))
 	}
@@ -128,7 +128,7 @@ func (c *translator) sizedArray(function string, elem *typ, length *ir.Instr, re
 		c.fail("the length of " + function + " is negative")
 	}
 	c.checkArraySize(c.supported(elem), n)
-	return arrayOf(elem, int(n))
+	return c.arrayOf(elem, int(n))
 }
 
 // unnamedShared names the result of kernel.Shared until a variable holds it.

@@ -10,11 +10,8 @@ import (
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
-const (
-	// maxUnrolledCopy is the most scalars that are copied or cleared one by one.
-	maxUnrolledCopy = 64
-	maxArrayBytes   = 1 << 26
-)
+// maxUnrolledCopy is the most scalars that are copied or cleared one by one.
+const maxUnrolledCopy = 64
 
 // memories is a translator's account of the kernel's arrays.
 type memories struct {
@@ -60,15 +57,10 @@ func (c *translator) space() ir.Space {
 }
 
 func (c *translator) addArray(name string, space ir.Space, elem ir.Type, size int) *ir.Memory {
+	c.spendArrayBytes(size)
 	mem := &ir.Memory{Name: cmp.Or(name, "array"), Space: space, Index: len(c.k.Arrays), Elem: elem, Size: size}
 	c.k.Arrays = append(c.k.Arrays, mem)
 	return mem
-}
-
-func (c *translator) checkArraySize(elem *typ, n int64) {
-	if n > maxArrayBytes/int64(max(elem.size, elem.slots, 1)) {
-		c.refuse(fmt.Sprintf("an array takes more than %d bytes", maxArrayBytes), "pass a view of a buffer")
-	}
 }
 
 func (c *translator) zeroedArray(name string, pos token.Pos, t *typ) *ir.Memory {
@@ -161,6 +153,9 @@ func (c *translator) storeInMemory(p place, x value) {
 // storeLeaves writes the first of leaves to a place in memory, which may be
 // known to hold zeros.
 func (c *translator) storeLeaves(p place, leaves []leaf, zeroed bool) {
+	if p.t.slots == 0 {
+		return
+	}
 	if p.t.kind != scalarKind {
 		for i := range p.t.parts() {
 			c.storeLeaves(c.partOf(p, i), leaves[p.t.part(i).slot:], zeroed)
@@ -201,7 +196,9 @@ func isShort(n *ir.Instr, to, from place) bool {
 // each writes n elements, in any order.
 func (c *translator) each(n *ir.Instr, to, from place, write func(i *ir.Instr)) {
 	switch space := c.space(); {
+	case to.t.slots == 0:
 	case isShort(n, to, from):
+		c.spendOn(int(n.Bits) * leavesPerElement)
 		for i := range int(n.Bits) {
 			write(c.int(i))
 		}
@@ -221,7 +218,9 @@ func (c *translator) copyElements(to, from slice) *ir.Instr {
 	n := c.op(ir.Min, to.len, from.len)
 	dst, src := to.first, from.first
 	switch {
+	case dst.t.slots == 0:
 	case isShort(n, dst, src):
+		c.spendOn(int(n.Bits) * leavesPerElement)
 		values := make([]value, n.Bits)
 		for i := range values {
 			values[i] = c.load(c.element(from, c.int(i)))
@@ -250,8 +249,8 @@ func (c *translator) copyElements(to, from slice) *ir.Instr {
 func (c *translator) loadFromTable(leaves []leaf, p place, cells []leaf) []leaf {
 	// Offsets count slots, so each type among the fields has a table of its own,
 	// with an entry for every slot.
+	c.spendOn((p.t.slots - 1) * len(cells))
 	for slot, zero := range c.appendZero(nil, p.t) {
-		c.spendOn(len(cells))
 		t := c.instr(zero).Type
 		data := make([]byte, 0, len(cells)*t.Size()+8)
 		for _, x := range cells {

@@ -16,8 +16,8 @@ var qualifiedName = regexp.MustCompile(`([\pL\pN_./%~+-]+)\.([\pL\pN_]+)(·\d+)?
 
 // typeFor finds the type that reflect describes in the registered source.
 func (c *translator) typeFor(t reflect.Type) *typ {
-	if known := program.reflected[t]; known != nil {
-		return known
+	if known, ok := c.lib.reflected.Load(t); ok {
+		return known.(*typ)
 	}
 	var found types.Type
 	switch {
@@ -34,8 +34,9 @@ func (c *translator) typeFor(t reflect.Type) *typ {
 	default:
 		found = c.parseType(t.String())
 	}
-	program.reflected[t] = program.typ(found)
-	return program.reflected[t]
+	resolved := c.lib.typ(found)
+	c.lib.reflected.Store(t, resolved)
+	return resolved
 }
 
 // parseType evaluates a type that names its packages by import path, in a
@@ -49,7 +50,7 @@ func (c *translator) parseType(text string) types.Type {
 		names.Scope().Insert(types.NewTypeName(token.NoPos, names, name, c.declaredType(path, parts[2], parts[3] != "")))
 		return name
 	})
-	result, err := types.Eval(program.fset, names, token.NoPos, expr)
+	result, err := types.Eval(c.lib.fset, names, token.NoPos, expr)
 	if err != nil {
 		c.refuse(fmt.Sprintf("type %s cannot be found in the source (%v)", text, err), "use named types as type arguments")
 	}
@@ -66,7 +67,7 @@ func (c *translator) declaredType(path, name string, isLocal bool) types.Type {
 }
 
 func (c *translator) importPackage(path string) *types.Package {
-	p, err := program.Import(path)
+	p, err := c.lib.importPackage(path)
 	if errors.Is(err, errUnregistered) {
 		c.refuse(unregistered(path))
 	} else if err != nil {

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ type reduction struct {
 // iterator returns the value of a call such as b.Threads(n). Bounds holds the
 // first index and the limit of each axis.
 func (c *translator) iterator(op ir.Op, t, item *typ, bounds ...*ir.Instr) value {
-	held := value{t: arrayOf(intType, len(bounds))}
+	held := value{t: c.arrayOf(intType, len(bounds))}
 	for _, bound := range bounds {
 		held.leaves = append(held.leaves, bound)
 	}
@@ -38,6 +39,9 @@ func (c *translator) iterator(op ir.Op, t, item *typ, bounds ...*ir.Instr) value
 		c.checkLive(v)
 		c.checkNesting(op)
 		yield := c.closureOf(args[0])
+		if len(bounds) > 2 && !c.unchecked {
+			c.checkBox(bounds)
+		}
 		c.runParallel(op, bounds, func(index []*ir.Instr) {
 			x := value{t: item}
 			for _, i := range index {
@@ -49,6 +53,14 @@ func (c *translator) iterator(op ir.Op, t, item *typ, bounds ...*ir.Instr) value
 		})
 		return nil
 	}})
+}
+
+// checkBox has package kernel check the bounds of two or three axes.
+func (c *translator) checkBox(bounds []*ir.Instr) {
+	check := c.lib.instance(c.importPackage(kernelPath).Scope().Lookup("checkBox").(*types.Func), nil)
+	corner := c.lib.typ(check.fn.Signature().Params().At(0).Type())
+	b := slices.Concat(bounds, []*ir.Instr{c.int(0), c.int(1)})
+	c.invoke(check, []value{{t: corner, leaves: []leaf{b[0], b[2], b[4]}}, {t: corner, leaves: []leaf{b[1], b[3], b[5]}}})
 }
 
 func (c *translator) checkNesting(op ir.Op) {
@@ -152,7 +164,7 @@ func (c *translator) misused(x cell, construct, remedy string) {
 func (c *translator) storeOuter(p place, x value) {
 	if p.t.kind != scalarKind || c.number(x).Op != ir.Const {
 		c.refuse(fmt.Sprintf("%v is declared outside this parallel loop and assigned inside it", p.v),
-			"declare it inside the loop, accumulate with +=, min or max, or store to an element of an array")
+			fmt.Sprintf("declare it inside the loop, accumulate with += or as in %v = max(%[1]v, x), or store to an element of a slice", p.v))
 	}
 	c.reduce(p, ir.Or, c.b.Bool(true), c.number(x))
 }

@@ -210,6 +210,7 @@ func (c *translator) loadLeaves(leaves []leaf, p place) []leaf {
 // loadChosen reads cells at an offset that is known only at run time.
 func (c *translator) loadChosen(leaves []leaf, p place) []leaf {
 	cells := p.v.cells[p.lo:][:p.root.slots]
+	c.spendOn(len(cells))
 	zero := c.appendZero(nil, p.t)
 	var choices []int
 	for at := (p.at%p.step + p.step) % p.step; at+len(zero) <= len(cells) && len(choices) <= maxSelect; at += p.step {
@@ -257,7 +258,7 @@ func (c *translator) demote(p place) {
 
 func (c *translator) checkWritable(p place) {
 	if p.v != nil && p.v.readOnly {
-		c.refuse("a write to data that the kernel holds in a const field or through a pointer", "copy it to a variable, or pass a slice or view that is not const")
+		c.refuse("a write to data that the kernel holds in a const field or through a pointer", "copy it to a variable or, for a result, use a slice or view that is not const")
 	}
 	if p.mem == nil {
 		c.checkLive(p.v)

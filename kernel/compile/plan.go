@@ -90,12 +90,9 @@ func makePlan(t reflect.Type) *plan {
 }
 
 func (p *plan) planStruct() {
-	if p.typ.NumField() == 1 && p.typ.Field(0).Type == reflect.TypeFor[core.View]() {
-		// Only the method's result names the element type.
-		if in, ok := p.typ.MethodByName("In"); ok {
-			p.isView, p.elem = true, makePlan(in.Type.Out(0).Elem())
-			return
-		}
+	if p.typ.NumField() == 2 && p.typ.Field(1).Type == reflect.TypeFor[core.View]() && p.typ.PkgPath() == kernelPath {
+		p.isView, p.elem = true, makePlan(p.typ.Field(0).Type.Elem().Elem())
+		return
 	}
 	for f := range p.typ.Fields() {
 		if f.Name != "_" {

@@ -10,7 +10,7 @@ import (
 const reportFault = "please report this, and use the debug backend meanwhile"
 
 func (c *translator) refusal(construct, remedy string) *Error {
-	return &Error{Kernel: c.binding.Name, Pos: position(c.pos), Construct: construct, Remedy: remedy}
+	return &Error{Kernel: c.binding.Name, Pos: c.lib.position(c.pos), Construct: construct, Remedy: remedy}
 }
 
 func (c *translator) refuse(construct, remedy string) { panic(c.refusal(construct, remedy)) }
@@ -40,9 +40,9 @@ func (c *translator) refuseInvalid(e ast.Node) {
 
 func (c *translator) refuseProblem(from, to token.Pos) {
 	var first *problem
-	for i, p := range program.problems {
+	for _, p := range c.lib.problemsSoFar() {
 		if from <= p.pos && p.pos < to && (first == nil || p.pos < first.pos) {
-			first = &program.problems[i]
+			first = &p
 		}
 	}
 	if first != nil {
@@ -52,7 +52,7 @@ func (c *translator) refuseProblem(from, to token.Pos) {
 }
 
 func (c *translator) refuseProblemOnLine(pos token.Pos) {
-	file := program.fset.File(pos)
+	file := c.lib.fset.File(pos)
 	if file == nil {
 		return
 	}

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -35,42 +36,6 @@ var builtinFiles = map[string]string{
 
 var kernelPath = reflect.TypeFor[kernel.Block]().PkgPath()
 
-// program holds what is known of this program's source.
-var program = &sources{
-	fset:  token.NewFileSet(),
-	sizes: types.SizesFor("gc", "amd64"),
-	library: &library{
-		context:   types.NewContext(),
-		packages:  map[string]*sourcePackage{},
-		known:     map[types.Type]*typ{},
-		spelled:   map[string][]*typ{},
-		arrays:    map[arrayType]*typ{},
-		reflected: map[reflect.Type]*typ{},
-		instances: map[*types.Func][]*instance{},
-	},
-}
-
-type sources struct {
-	mu sync.Mutex // held throughout a translation; guards all that is reached from here
-
-	fset     *token.FileSet
-	sizes    types.Sizes
-	*library // the program's own, but during a Survey's translations
-}
-
-// A library is a set of packages and what has been worked out from them.
-type library struct {
-	files     map[string][]string // on disk; nil for the packages that are registered
-	context   *types.Context
-	packages  map[string]*sourcePackage
-	problems  []problem
-	known     map[types.Type]*typ
-	spelled   map[string][]*typ
-	arrays    map[arrayType]*typ
-	reflected map[reflect.Type]*typ
-	instances map[*types.Func][]*instance
-}
-
 type sourcePackage struct {
 	types    *types.Package // nil until it has been checked
 	info     *types.Info
@@ -86,19 +51,29 @@ type problem struct {
 
 var errUnregistered = errors.New("not registered")
 
+// importPackage returns a package, which it checks the first time.
+func (l *library) importPackage(path string) (*types.Package, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return importer{l}.Import(path)
+}
+
+// An importer is a library whose lock is held.
+type importer struct{ *library }
+
 // Import implements [types.Importer]. The checker carries on without a package
 // that fails, and gives whatever comes from it an invalid type.
-func (s *sources) Import(path string) (*types.Package, error) {
+func (l importer) Import(path string) (*types.Package, error) {
 	if path == "unsafe" {
 		return types.Unsafe, nil
 	}
-	if p := s.packages[path]; p != nil {
+	if p := l.packages[path]; p != nil {
 		if p.types == nil {
 			return nil, errors.New("import cycle")
 		}
 		return p.types, nil
 	}
-	files, err := s.parse(path)
+	files, err := l.parse(path)
 	if err != nil {
 		return nil, err
 	}
@@ -110,21 +85,25 @@ func (s *sources) Import(path string) (*types.Package, error) {
 		Implicits:  map[ast.Node]types.Object{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{},
 	}}
-	s.packages[path] = p
-	s.check(p, path, files)
+	l.packages[path] = p
+	l.check(p, path, files)
 	return p.types, nil
 }
 
-func (s *sources) check(p *sourcePackage, path string, files []*ast.File) {
+func (l importer) check(p *sourcePackage, path string, files []*ast.File) {
 	config := types.Config{
-		Context: s.context, Importer: s, Sizes: s.sizes, FakeImportC: true, DisableUnusedImportCheck: true,
+		Context: l.context, Importer: l, Sizes: sizes, FakeImportC: true, DisableUnusedImportCheck: true,
 		Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok && !e.Soft {
-				s.problems = append(s.problems, problem{e.Pos, e.Msg, "kernels see only part of math, math/bits, math/cmplx, iter and cmp, and nothing of packages that are not registered"})
+				construct, remedy := e.Msg, "kernels see only part of math, math/bits, math/cmplx, iter and cmp, and nothing of packages that are not registered"
+				if path, ok := versionedImport(files, e.Msg); ok {
+					construct, remedy = unregistered(path)
+				}
+				l.problems = append(l.problems, problem{e.Pos, construct, remedy})
 			}
 		},
 	}
-	p.types, _ = config.Check(path, s.fset, files, p.info) // its errors have gone to config.Error
+	p.types, _ = config.Check(path, l.fset, files, p.info) // its errors have gone to config.Error
 	for _, file := range files {
 		for _, decl := range file.Decls {
 			if decl, ok := decl.(*ast.FuncDecl); ok {
@@ -135,29 +114,55 @@ func (s *sources) check(p *sourcePackage, path string, files []*ast.File) {
 		}
 	}
 	for id, obj := range p.info.Uses {
-		if name, ok := obj.(*types.PkgName); ok && name.Imported() != types.Unsafe && s.packages[name.Imported().Path()] == nil {
+		if name, ok := obj.(*types.PkgName); ok && name.Imported() != types.Unsafe && l.packages[name.Imported().Path()] == nil {
 			construct, remedy := unregistered(name.Imported().Path())
-			s.problems = append(s.problems, problem{id.Pos(), construct, remedy})
+			l.problems = append(l.problems, problem{id.Pos(), construct, remedy})
 		}
 	}
 }
 
+// counterparts says what a kernel has in place of a standard package.
+var counterparts = map[string]string{
+	"fmt":          "use kernel.Printf, or panic with a constant string",
+	"errors":       "panic with a constant string, which becomes the launch's error",
+	"math/rand":    "use package kernel/rand",
+	"math/rand/v2": "use package kernel/rand",
+	"sync":         "use a reduction, or kernel.AtomicAdd and its kin",
+	"sync/atomic":  "use kernel.AtomicAdd and its kin",
+	"slices":       "write the loop; package acc/algo has algorithms for whole buffers",
+}
+
+// versionedImport returns the import, ending in a major version, that an error calls undefined.
+// The checker names a package that it cannot import after the last element of its path.
+func versionedImport(files []*ast.File, message string) (path string, ok bool) {
+	for _, file := range files {
+		for _, spec := range file.Imports {
+			if m := majorVersion.FindStringSubmatch(spec.Path.Value); m != nil && message == "undefined: "+m[2] {
+				return m[1], true
+			}
+		}
+	}
+	return "", false
+}
+
+var majorVersion = regexp.MustCompile(`^"(.*/(\w+)/v\d+)"$`)
+
 func unregistered(path string) (construct, remedy string) {
-	if path == "fmt" {
-		return "package fmt is for host code", "use kernel.Printf, or panic with a constant string"
+	if remedy, ok := counterparts[path]; ok {
+		return "package " + path + " is for host code", remedy
 	}
 	return fmt.Sprintf("package %s is not registered", path),
 		"keep it to host code or, if it is yours, add to it:\n\n\t//go:embed *.go\n\tvar source embed.FS\n\n\tfunc init() { kernel.Register(source) }"
 }
 
 // parse returns the files of a package that were built into this program.
-func (s *sources) parse(path string) ([]*ast.File, error) {
+func (l importer) parse(path string) ([]*ast.File, error) {
 	if name, ok := builtinFiles[path]; ok {
-		file, err := s.parseFile(builtin.ReadFile, name)
+		file, err := l.parseFile(builtin.ReadFile, name)
 		return []*ast.File{file}, err
 	}
-	if s.files != nil {
-		return s.parseFromDisk(path)
+	if l.files != nil {
+		return l.parseFromDisk(path)
 	}
 	// A package and its external tests share a directory, so either may register it.
 	subject := strings.TrimSuffix(path, "_test")
@@ -189,7 +194,7 @@ func (s *sources) parse(path string) ([]*ast.File, error) {
 		if isTest && isExternalTest(source, name) != external {
 			continue
 		}
-		file, err := s.parseFile(func(name string) ([]byte, error) { return fs.ReadFile(source, name) }, name)
+		file, err := l.parseFile(func(name string) ([]byte, error) { return fs.ReadFile(source, name) }, name)
 		if err != nil {
 			return nil, err
 		}
@@ -198,12 +203,12 @@ func (s *sources) parse(path string) ([]*ast.File, error) {
 	return files, checkOneProgram(files)
 }
 
-func (s *sources) parseFromDisk(path string) (files []*ast.File, err error) {
-	if s.files[path] == nil {
+func (l importer) parseFromDisk(path string) (files []*ast.File, err error) {
+	if l.files[path] == nil {
 		return nil, errUnregistered
 	}
-	for _, name := range s.files[path] {
-		file, err := s.parseFile(os.ReadFile, name)
+	for _, name := range l.files[path] {
+		file, err := l.parseFile(os.ReadFile, name)
 		if err != nil {
 			return nil, err
 		}
@@ -235,12 +240,12 @@ func isExternalTest(source fs.FS, name string) bool {
 	return strings.HasSuffix(file.Name.Name, "_test")
 }
 
-func (s *sources) parseFile(read func(string) ([]byte, error), name string) (*ast.File, error) {
+func (l importer) parseFile(read func(string) ([]byte, error), name string) (*ast.File, error) {
 	text, err := read(name)
 	if err != nil {
 		return nil, err
 	}
-	file, err := parser.ParseFile(s.fset, name, text, parser.SkipObjectResolution)
+	file, err := parser.ParseFile(l.fset, name, text, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}

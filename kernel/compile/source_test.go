@@ -25,9 +25,7 @@ func TestOnlyTheFilesOfThisBuildAreRead(t *testing.T) {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	core.Register("example.com/p", files)
-	program.mu.Lock()
-	defer program.mu.Unlock()
-	p, err := program.Import("example.com/p")
+	p, err := program.importPackage("example.com/p")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,23 +37,19 @@ func TestOnlyTheFilesOfThisBuildAreRead(t *testing.T) {
 func TestADirectoryOfSeveralProgramsIsRefused(t *testing.T) {
 	file := &fstest.MapFile{Data: []byte("package main\nfunc main() {}")}
 	core.Register("example.com/programs", fstest.MapFS{"a.go": file, "b.go": file})
-	program.mu.Lock()
-	defer program.mu.Unlock()
-	if _, err := program.Import("example.com/programs"); err == nil || !strings.Contains(err.Error(), "several main") {
+	if _, err := program.importPackage("example.com/programs"); err == nil || !strings.Contains(err.Error(), "several main") {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
 
 func TestBuiltInPackagesHaveNoErrors(t *testing.T) {
-	program.mu.Lock()
-	defer program.mu.Unlock()
 	for path := range builtinFiles {
-		if _, err := program.Import(path); err != nil {
+		if _, err := program.importPackage(path); err != nil {
 			t.Error(err)
 		}
 	}
-	for _, p := range program.problems {
-		if pos := position(p.pos); slices.Contains(slices.Collect(maps.Values(builtinFiles)), pos.File) {
+	for _, p := range program.problemsSoFar() {
+		if pos := program.position(p.pos); slices.Contains(slices.Collect(maps.Values(builtinFiles)), pos.File) {
 			t.Errorf("%v: %s", pos, p.construct)
 		}
 	}

@@ -3,14 +3,12 @@ package compile
 import (
 	"go/constant"
 	"go/types"
-	"maps"
-	"slices"
 
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
 // A Survey finds refusals in source on disk, with no kernel value to go by.
-// It is the compiler's side of package vet.
+// It is the compiler's side of package vet, for one goroutine at a time.
 type Survey struct {
 	// Files lists the Go files of each registered package, by import path.
 	Files map[string][]string
@@ -39,20 +37,14 @@ const (
 // sketches, or nil. What they leave open is guessed in many ways, and a refusal
 // counts only if each guess meets it, or else panics from the start.
 func (s *Survey) Refusal(alternatives ...Sketch) (found *Error) {
-	program.mu.Lock()
-	defer program.mu.Unlock()
 	if s.library == nil {
-		s.library = program.fork(s.Files)
+		s.library = newLibrary(s.Files)
 	}
-	own := program.library
-	program.library = s.library
-	defer func() { program.library = own }()
-
 	steps := 0
 	for _, sketch := range alternatives {
 		for trial := range maxTrials {
-			g := &guess{sketch: sketch, trial: trial}
-			j := newJob(&Binding{Name: types.TypeString(sketch.Type, (*types.Package).Name)}, Target{GroupWidth: surveyLanes})
+			g := &guess{lib: s.library, sketch: sketch, trial: trial}
+			j := newJob(s.library, &Binding{Name: types.TypeString(sketch.Type, (*types.Package).Name)}, Target{GroupWidth: surveyLanes})
 			j.guess = g
 			k, refusal := j.translate()
 			steps += j.totalSteps
@@ -89,19 +81,6 @@ func alwaysFails(k *ir.Kernel) bool {
 	return false
 }
 
-// fork returns a library of other packages, which shares with l the types that
-// belong to none.
-func (l *library) fork(files map[string][]string) *library {
-	spelled := maps.Clone(l.spelled)
-	for outline, list := range spelled {
-		spelled[outline] = slices.Clip(list)
-	}
-	return &library{
-		files: files, context: types.NewContext(), packages: map[string]*sourcePackage{},
-		known: maps.Clone(l.known), spelled: spelled, arrays: maps.Clone(l.arrays), instances: map[*types.Func][]*instance{},
-	}
-}
-
 // relocate finds in the registered source a type that another checker made.
 func (c *translator) relocate(t types.Type) types.Type {
 	switch t := types.Unalias(t).(type) {
@@ -126,7 +105,7 @@ func (c *translator) relocate(t types.Type) types.Type {
 		for arg := range t.TypeArgs().Types() {
 			args = append(args, c.relocate(arg))
 		}
-		instantiated, _ := types.Instantiate(program.context, declared, args, false) // only validation fails
+		instantiated, _ := types.Instantiate(c.lib.context, declared, args, false) // only validation fails
 		return instantiated
 	}
 	panic(undecided)

@@ -9,16 +9,9 @@ import (
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
-// Limits on one translation. A step is a statement executed symbolically.
-const (
-	maxInstrs     = 1 << 17
-	maxSteps      = 1 << 18 // in one pass
-	maxTotalSteps = 1 << 21 // in all passes
-	maxCallDepth  = 1000
-)
-
 // A job is what the passes of one translation share: the facts learnt so far.
 type job struct {
+	lib     *library
 	binding *Binding
 	target  Target
 	guess   *guess // set in a Survey, whose binding has no Key
@@ -33,6 +26,9 @@ type job struct {
 	totalSteps int
 	// folded holds the results of the calls that came to constants.
 	folded map[foldedCall][]foldedValue
+	// arrays are the types that back slices. Their lengths may follow from the
+	// kernel's value, so the library does not keep them.
+	arrays map[arrayType]*typ
 }
 
 // A site is a declaration, call or loop in one inlined call and one unrolled
@@ -99,6 +95,7 @@ type translator struct {
 // A tally counts what a pass has done so far.
 type tally struct {
 	instrs, steps, parallels int
+	cells, arrayBytes        int // in all variables and arrays
 	// learnt counts the facts that the pass should have started with.
 	learnt int
 }
@@ -181,33 +178,8 @@ func (c *translator) at(pos token.Pos) {
 
 func (c *translator) setPos(pos token.Pos) {
 	if pos != c.pos {
-		c.pos, c.b.Pos = pos, position(pos)
+		c.pos, c.b.Pos = pos, c.lib.position(pos)
 	}
-}
-
-func position(pos token.Pos) ir.Pos {
-	p := program.fset.Position(pos)
-	return ir.Pos{File: p.Filename, Line: p.Line}
-}
-
-// spend counts a step, and stops a translation that has grown past all reason.
-func (c *translator) spend() {
-	c.steps++
-	c.totalSteps++
-	if c.instrs <= maxInstrs && c.steps <= maxSteps && c.totalSteps <= maxTotalSteps {
-		return
-	}
-	if c.forcedBy != nil {
-		panic(c.forcedBy)
-	}
-	c.refuse("the kernel is too large once its calls are inlined", "use loops in place of recursion, or split the kernel")
-}
-
-// spendOn counts the handling of many leaves as so many steps.
-func (c *translator) spendOn(leaves int) {
-	const perStep = 256
-	c.steps += leaves / perStep
-	c.totalSteps += leaves / perStep
 }
 
 // op returns the value of a pure operation.
@@ -224,13 +196,13 @@ func (c *translator) cast(op ir.Op, t ir.Type, x *ir.Instr) *ir.Instr {
 
 func (c *translator) counted(firstNew int, in *ir.Instr) *ir.Instr {
 	if in.ID >= firstNew && !in.Op.IsLeaf() {
-		c.instrs++
+		c.spendInstr()
 	}
 	return in
 }
 
 func (c *translator) emit(in *ir.Instr) *ir.Instr {
-	c.instrs++
+	c.spendInstr()
 	return c.b.Emit(in)
 }
 

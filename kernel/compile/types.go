@@ -3,6 +3,7 @@ package compile
 import (
 	"go/token"
 	"go/types"
+	"sync"
 
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
@@ -40,8 +41,9 @@ type typ struct {
 	size, align int
 	length      int // of an array
 	fields      []field
-	goElem      types.Type // resolved on demand, since a type may refer to itself
-	elemType    *typ
+	// elem returns the element type of an array, slice, view or pointer. It is
+	// found on demand, since a type may refer to itself.
+	elem func() *typ
 	// culprit is the unsupported type that this one is or holds, and culpritPos
 	// the field or declaration that brings it in.
 	culprit    types.Type
@@ -61,26 +63,45 @@ var basicScalars = map[types.BasicKind]ir.Type{
 	types.Uintptr: ir.Uint64, types.Float32: ir.Float32, types.Float64: ir.Float64,
 }
 
+// sizes lays out types as Go does on every 64-bit processor.
+var sizes = types.SizesFor("gc", "amd64")
+
+// basicTypes, by kind, are the same in every library.
+var basicTypes = func() (all [types.UntypedNil + 1]*typ) {
+	for basic := range types.BasicKind(len(all)) {
+		t := &typ{goType: types.Typ[basic], id: int(basic), slots: 1}
+		switch scalar, isScalar := basicScalars[basic]; {
+		case isScalar:
+			t.kind, t.plain, t.scalar, t.size, t.align = scalarKind, true, scalar, scalar.Size(), scalar.Size()
+		case basic == types.Complex64, basic == types.Complex128:
+			half := all[basic-types.Complex64+types.Float32]
+			t.kind, t.slots, t.plain, t.scalar, t.size, t.align = complexKind, 2, true, half.scalar, 2*half.size, half.size
+			t.fields = []field{{"real", half, 0, 0}, {"imag", half, 1, half.size}}
+		case basic == types.String:
+			t.kind = stringKind
+		case basic == types.UntypedNil:
+			t.kind, t.slots = nilKind, 0
+		default:
+			t.culprit = t.goType
+		}
+		all[basic] = t
+	}
+	return all
+}()
+
 var (
-	boolType    = program.typ(types.Typ[types.Bool])
-	intType     = program.typ(types.Typ[types.Int])
-	uint64Type  = program.typ(types.Typ[types.Uint64])
-	float64Type = program.typ(types.Typ[types.Float64])
-	nilType     = program.typ(types.Typ[types.UntypedNil])
+	boolType    = basicTypes[types.Bool]
+	intType     = basicTypes[types.Int]
+	uint64Type  = basicTypes[types.Uint64]
+	float32Type = basicTypes[types.Float32]
+	float64Type = basicTypes[types.Float64]
+	nilType     = basicTypes[types.UntypedNil]
 	blockType   = &typ{kind: blockKind}
 	funcType    = &typ{kind: funcKind, slots: 1}
 )
 
 func (t *typ) String() string {
 	return types.TypeString(t.goType, (*types.Package).Name)
-}
-
-// elem returns the element type of an array, slice, view or pointer.
-func (t *typ) elem() *typ {
-	if t.elemType == nil {
-		t.elemType = program.typ(t.goElem)
-	}
-	return t.elemType
 }
 
 // parts returns the number of fields or elements of an aggregate.
@@ -101,12 +122,14 @@ func (t *typ) isAggregate() bool {
 // isBig reports whether a loop, rather than a line per scalar, copies the type in memory.
 func (t *typ) isBig() bool { return t.plain && t.slots > maxUnrolledCopy }
 
-func arrayOf(elem *typ, n int) *typ {
+// arrayOf returns the type of the array behind a slice.
+func (j *job) arrayOf(elem *typ, n int) *typ {
 	key := arrayType{elem, n}
-	if program.arrays[key] == nil {
-		program.arrays[key] = program.typ(types.NewArray(elem.goType, int64(n)))
+	if j.arrays[key] == nil {
+		j.arrays[key] = &typ{goType: types.NewArray(elem.goType, int64(n))}
+		j.arrays[key].describeArray(elem, n)
 	}
-	return program.arrays[key]
+	return j.arrays[key]
 }
 
 type arrayType struct {
@@ -114,33 +137,45 @@ type arrayType struct {
 	length int
 }
 
-func (s *sources) typ(goType types.Type) *typ {
-	if t := s.known[goType]; t != nil {
-		return t
+func (l *library) typ(goType types.Type) *typ {
+	if t, ok := l.known.Load(goType); ok {
+		return t.(*typ)
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	t := l.intern(goType)
+	l.known.Store(goType, t)
+	return t
+}
+
+// intern returns the one typ of all types identical to goType. The caller holds l.mu.
+func (l *library) intern(goType types.Type) *typ {
 	plain := types.Default(types.Unalias(goType))
 	// Only the outline is spelled: aliases give identical types different texts.
 	outline := ""
 	switch t := plain.(type) {
 	case *types.Named:
 		outline = t.Obj().Name()
-	case *types.Basic: // messages say int32 and uint8, whichever name came first
-		plain = types.Typ[t.Kind()]
-		outline = plain.String()
+	case *types.Basic: // messages say int32 and uint8, never rune and byte
+		return basicTypes[t.Kind()]
 	}
-	for _, t := range s.spelled[outline] {
+	for _, t := range l.spelled[outline] {
 		if types.Identical(t.goType, plain) {
-			s.known[goType] = t
 			return t
 		}
 	}
-	t := s.describe(plain)
-	t.id = len(s.known)
-	s.known[goType], s.spelled[outline] = t, append(s.spelled[outline], t)
+	t := l.describe(plain)
+	t.id = len(basicTypes) + l.described
+	l.described++
+	l.spelled[outline] = append(l.spelled[outline], t)
 	return t
 }
 
-func (s *sources) describe(goType types.Type) *typ {
+func (l *library) onDemand(goType types.Type) func() *typ {
+	return sync.OnceValue(func() *typ { return l.typ(goType) })
+}
+
+func (l *library) describe(goType types.Type) *typ {
 	t := &typ{goType: goType, slots: 1}
 	if named, ok := goType.(*types.Named); ok {
 		t.culpritPos = named.Obj().Pos()
@@ -153,28 +188,23 @@ func (s *sources) describe(goType types.Type) *typ {
 				t.kind = groupKind
 				return t
 			case "View":
-				t.kind, t.slots, t.goElem = viewKind, 4, named.TypeArgs().At(0)
+				t.kind, t.slots, t.elem = viewKind, 4, l.onDemand(named.TypeArgs().At(0))
 				return t
 			}
 		}
 	}
 	switch under := goType.Underlying().(type) {
 	case *types.Basic:
-		s.describeBasic(t, under.Kind())
+		basic := basicTypes[under.Kind()]
+		t.kind, t.slots, t.plain, t.scalar, t.size, t.align, t.fields = basic.kind, basic.slots, basic.plain, basic.scalar, basic.size, basic.align, basic.fields
 	case *types.Struct:
-		s.describeStruct(t, under)
+		l.describeStruct(t, under)
 	case *types.Array:
-		if under.Len() < 0 { // the length is invalid
-			break
-		}
-		e := s.typ(under.Elem())
-		t.kind, t.length, t.elemType = arrayKind, int(under.Len()), e
-		t.slots, t.size, t.align, t.plain, t.scalar = t.length*e.slots, t.length*e.size, e.align, e.plain, e.scalar
-		t.culprit, t.culpritPos = e.culprit, e.culpritPos
+		t.describeArray(l.intern(under.Elem()), int(under.Len()))
 	case *types.Slice:
-		t.kind, t.slots, t.goElem = sliceKind, 4, under.Elem()
+		t.kind, t.slots, t.elem = sliceKind, 4, l.onDemand(under.Elem())
 	case *types.Pointer:
-		t.kind, t.slots, t.goElem = pointerKind, 2, under.Elem()
+		t.kind, t.slots, t.elem = pointerKind, 2, l.onDemand(under.Elem())
 	case *types.Signature:
 		t.kind = funcKind
 	case *types.Interface:
@@ -198,28 +228,24 @@ func isComplete(t *types.Interface) bool {
 	return true
 }
 
-func (s *sources) describeBasic(t *typ, basic types.BasicKind) {
-	switch basic {
-	case types.String:
-		t.kind = stringKind
-	case types.UntypedNil:
-		t.kind, t.slots = nilKind, 0
-	case types.Complex64, types.Complex128:
-		half := s.typ(types.Typ[basic-types.Complex64+types.Float32])
-		t.kind, t.slots, t.plain, t.scalar, t.size, t.align = complexKind, 2, true, half.scalar, 2*half.size, half.size
-		t.fields = []field{{"real", half, 0, 0}, {"imag", half, 1, half.size}}
-	default:
-		if scalar, ok := basicScalars[basic]; ok {
-			t.kind, t.plain, t.scalar, t.size, t.align = scalarKind, true, scalar, scalar.Size(), scalar.Size()
-		}
+// maxTypeBytes is what a processor addresses. Larger types would overflow the counts of a typ.
+const maxTypeBytes = 1 << 48
+
+func (t *typ) describeArray(elem *typ, n int) {
+	if unit := max(elem.size, elem.slots); n < 0 || unit > 0 && n > maxTypeBytes/unit {
+		t.culprit = t.goType
+		return
 	}
+	t.kind, t.length, t.elem = arrayKind, n, func() *typ { return elem }
+	t.slots, t.size, t.align, t.plain, t.scalar = n*elem.slots, n*elem.size, elem.align, elem.plain, elem.scalar
+	t.culprit, t.culpritPos = elem.culprit, elem.culpritPos
 }
 
-func (s *sources) describeStruct(t *typ, under *types.Struct) {
+func (l *library) describeStruct(t *typ, under *types.Struct) {
 	t.kind, t.slots, t.plain = structKind, 0, true
 	var vars []*types.Var
 	for v := range under.Fields() {
-		f := field{name: v.Name(), t: s.typ(v.Type()), slot: t.slots}
+		f := field{name: v.Name(), t: l.intern(v.Type()), slot: t.slots}
 		if t.slots == 0 {
 			t.scalar = f.t.scalar
 		} else if f.t.slots > 0 && f.t.scalar != t.scalar {
@@ -235,8 +261,8 @@ func (s *sources) describeStruct(t *typ, under *types.Struct) {
 		t.fields, vars = append(t.fields, f), append(vars, v)
 	}
 	if t.plain {
-		t.size, t.align = int(s.sizes.Sizeof(under)), int(s.sizes.Alignof(under))
-		for i, offset := range s.sizes.Offsetsof(vars) {
+		t.size, t.align = int(sizes.Sizeof(under)), int(sizes.Alignof(under))
+		for i, offset := range sizes.Offsetsof(vars) {
 			t.fields[i].offset = int(offset)
 		}
 	}

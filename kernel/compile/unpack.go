@@ -100,7 +100,7 @@ func (u *unpacker) reference(p *plan, t *typ, constant bool) value {
 	case t.kind == pointerKind:
 		return u.address(u.constantData(t.elem(), u.part(nil, step{}, p.elem, t.elem(), true)), t)
 	}
-	array := arrayOf(t.elem(), n)
+	array := u.arrayOf(t.elem(), n)
 	return u.sliceOfArray(u.constantData(array, u.elements(nil, p.elem, array, true)), t)
 }
 
@@ -118,6 +118,9 @@ func (u *unpacker) part(leaves []leaf, s step, p *plan, t *typ, constant bool) [
 }
 
 func (u *unpacker) elements(leaves []leaf, elem *plan, array *typ, constant bool) []leaf {
+	if elem.size == 0 { // the binder has skipped them
+		return u.appendZero(leaves, array)
+	}
 	for i := range array.length {
 		leaves = u.part(leaves, step{index: i}, elem, array.elem(), constant)
 	}

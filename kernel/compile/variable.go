@@ -95,7 +95,7 @@ func (c *translator) newVariable(name string, pos token.Pos, x value) *variable 
 	case x.leaves == nil && x.t.plain && x.t.slots > maxCells:
 		v.homes = []home{{whole, c.zeroedArray(name, pos, x.t)}}
 	default:
-		c.spendOn(x.t.slots)
+		c.spendCells(x.t.slots)
 		v.cells = slices.Clone(c.flatten(x).leaves)
 		v.nameLeaves(x)
 		for _, s := range v.site.inMemory {
@@ -235,6 +235,7 @@ func (c *translator) flatten(x value) value {
 	case x.snapshot != nil:
 		return value{t: x.t, leaves: c.loadLeaves(nil, wholeOf(x.snapshot, x.t))}
 	}
+	c.spendOn(x.t.slots)
 	return value{t: x.t, leaves: c.appendZero(make([]leaf, 0, x.t.slots), x.t)}
 }
 
@@ -255,6 +256,12 @@ func (c *translator) appendZero(leaves []leaf, t *typ) []leaf {
 		return append(leaves, nil)
 	case groupKind:
 		return append(leaves, c.int(0))
+	}
+	if t.slots == 0 { // it may have any number of parts
+		return leaves
+	}
+	if t.kind == arrayKind {
+		return append(leaves, slices.Repeat(c.appendZero(nil, t.elem()), t.length)...)
 	}
 	for i := range t.parts() {
 		leaves = c.appendZero(leaves, t.part(i).t)

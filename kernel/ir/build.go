@@ -117,11 +117,14 @@ func (b *Builder) Arg(i int) *Instr {
 	return b.leaf(leaf{op: Arg, typ: t, bits: uint64(i)}, t.Range())
 }
 
+// MaxLen bounds the length of a view: no processor addresses more bytes.
+const MaxLen = 1 << 57
+
 // Len returns the length of a view.
 func (b *Builder) Len(view *Memory) *Instr {
 	longest := int64(math.MaxInt32)
 	if b.Kernel.Wide {
-		longest = 1 << 57 // no processor addresses more bytes
+		longest = MaxLen
 	}
 	return b.leaf(leaf{op: Len, typ: Int64, mem: view}, Range{0, longest})
 }
