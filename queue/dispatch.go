@@ -49,6 +49,7 @@ func (q *Queue) claim() bool {
 func (q *Queue) hangBack() {
 	summoned := func() bool { return q.summoned.Load() }
 	tail, done := q.tail.Load(), q.done.Load()
+	var patience spin.Patience
 	for idle := 0; idle < idleLooks && !spin.Rounds(lookRounds, summoned) && !q.closed.Load(); idle++ {
 		switch now := q.done.Load(); {
 		case now == done && tail > done:
@@ -56,7 +57,9 @@ func (q *Queue) hangBack() {
 		case now > done && q.parallel.Load() > done:
 			return // Parallel launches have a use for this core.
 		case now > done:
-			idle, done = 0, now
+			idle, done, patience = 0, now, spin.Patience{}
+		case !patience.Lasts():
+			return
 		}
 		tail = q.tail.Load()
 	}

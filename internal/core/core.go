@@ -2,7 +2,10 @@
 // backends, and what programs outside this module must not be able to make.
 package core
 
-import "unsafe"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // A View is all that a kernel.View holds, whatever its element type.
 type View struct {
@@ -10,6 +13,22 @@ type View struct {
 	Owner Owner
 	// Offset, from the start of the buffer, and Len are in elements.
 	Offset, Len int
+}
+
+// IsPlain reports whether values of t hold no pointers, and so may be the elements of a view.
+func IsPlain(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return IsPlain(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !IsPlain(field.Type) {
+				return false
+			}
+		}
+		return true
+	}
+	return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Complex128
 }
 
 // An Owner is a buffer on some device.

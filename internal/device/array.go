@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/guanaco-hpc/guanaco/backend"
+	"github.com/guanaco-hpc/guanaco/internal/core"
 	"github.com/guanaco-hpc/guanaco/kernel"
 )
 
@@ -25,7 +26,7 @@ func NewArray[T any](d *Device, n int, obtain func(size int) (*Buffer, error)) (
 	var b *Buffer
 	var err error
 	switch size := int(t.Size()); {
-	case !plain(t):
+	case !core.IsPlain(t):
 		err = errors.New("the type holds pointers: use numbers, bools, and arrays and structs of them")
 	case size == 0:
 		err = errors.New("the type is empty")
@@ -44,19 +45,3 @@ func NewArray[T any](d *Device, n int, obtain func(size int) (*Buffer, error)) (
 
 // ErrUnaddressable is the error of a size that overflows.
 var ErrUnaddressable = fmt.Errorf("%w: that is more than can be addressed", backend.ErrOutOfMemory)
-
-// plain reports whether values of t hold no pointers.
-func plain(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return plain(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if !plain(field.Type) {
-				return false
-			}
-		}
-		return true
-	}
-	return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Complex128
-}

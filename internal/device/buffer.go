@@ -3,6 +3,7 @@ package device
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -72,7 +73,24 @@ func (d *Device) Wrap(m backend.Memory, size int) (*Buffer, error) {
 	if s, ok := m.(backend.Sizer); ok && s.Size() < size {
 		return nil, fmt.Errorf("that is %d bytes, and the memory has %d", size, s.Size())
 	}
+	if d.holds(m) {
+		return nil, errors.New("the memory belongs to another buffer, which may free it: take a Slice of that one")
+	}
 	return d.newBuffer(size, func() (backend.Memory, error) { return m, nil })
+}
+
+func (d *Device) holds(m backend.Memory) bool {
+	if !reflect.ValueOf(m).Comparable() {
+		return false
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for a := range d.allocations {
+		if a.memory == m {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *Device) newBuffer(size int, obtain func() (backend.Memory, error)) (*Buffer, error) {

@@ -157,7 +157,7 @@ func (d *Device) release() error {
 		errs = append(errs, a.freeInUse())
 	}
 	for _, p := range programs {
-		errs = append(errs, p.Code.Close())
+		errs = append(errs, p.close())
 	}
 	return errors.Join(append(errs, d.driver.Close())...)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/backend"
 	"github.com/guanaco-hpc/guanaco/internal/proflabel"
+	"github.com/guanaco-hpc/guanaco/internal/shared"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/kernel/compile"
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
@@ -20,6 +21,8 @@ type Program struct {
 	Labels proflabel.Set
 	// Divisible is [ir.Kernel.Divisible].
 	Divisible bool
+
+	release func() bool // lets go of IR
 }
 
 // Blocks returns how many blocks suit a range of n elements.
@@ -28,6 +31,19 @@ func (p *Program) Blocks(n int) int {
 		return 1
 	}
 	return p.Code.Blocks(n)
+}
+
+func (p *Program) close() error {
+	defer p.release()
+	return p.Code.Close()
+}
+
+// translations holds the IR of all the open devices' programs.
+var translations shared.Table[translation, *ir.Kernel]
+
+type translation struct {
+	key    string
+	target compile.Target
 }
 
 // A variant names the programs that differ only in their pinned arguments.
@@ -80,11 +96,12 @@ func (d *Device) cached(v variant, b *compile.Binding) *Program {
 }
 
 func (d *Device) compile(v variant, b *compile.Binding) (*Program, error) {
-	k, err := b.Compile(compile.Target{GroupWidth: d.properties.GroupWidth, Fuse: d.fuse, Overlap: v.overlap, Wide: v.wide})
+	target := compile.Target{GroupWidth: d.properties.GroupWidth, Fuse: d.fuse, Overlap: v.overlap, Wide: v.wide}
+	k, release, err := translations.Get(translation{v.key, target}, b.Fits, func() (*ir.Kernel, error) { return b.Compile(target) })
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Device: d, IR: k, Labels: proflabel.New("kernel", b.Name), Divisible: k.Divisible()}
+	p := &Program{Device: d, IR: k, release: release, Labels: proflabel.New("kernel", b.Name), Divisible: k.Divisible()}
 	err = d.Use(func() (err error) {
 		if p.Code, err = d.driver.Compile(k); err != nil {
 			return fmt.Errorf("compiling %s for %v: %w", b.Name, d, err)
@@ -95,6 +112,7 @@ func (d *Device) compile(v variant, b *compile.Binding) (*Program, error) {
 		return nil
 	})
 	if err != nil {
+		release()
 		return nil, err
 	}
 	return p, nil

@@ -6,15 +6,23 @@ package diskcache
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
 )
 
 // Env names the variable that moves the cache or, set to "off", disables it.
 const Env = "GUANACO_CACHE"
+
+// Past either bound, the entries that have gone unused the longest are removed.
+const maxBytes, maxEntries = 1 << 30, 4096
 
 // A Key is everything that a binary depends on.
 type Key struct {
@@ -27,43 +35,34 @@ type Key struct {
 // Get returns the binary stored under key. A caller whose driver refuses the
 // binary compiles again and calls [Put], which replaces it.
 func Get(key Key) (binary []byte, ok bool) {
-	dir, ok := directory()
-	if !ok {
-		return nil, false
-	}
 	name := key.name()
-	entry, err := os.ReadFile(filepath.Join(dir, name))
-	if err != nil || len(entry) < sha256.Size {
-		return nil, false
-	}
-	binary = entry[sha256.Size:]
-	if !bytes.Equal(entry[:sha256.Size], checksum(name, binary)) {
-		return nil, false
-	}
-	return binary, true
+	inFolder(func(dir *os.Root) {
+		entry, err := dir.ReadFile(name)
+		if err != nil || len(entry) < sha256.Size || !bytes.Equal(entry[:sha256.Size], checksum(name, entry[sha256.Size:])) {
+			return
+		}
+		binary, ok = entry[sha256.Size:], true
+		_ = dir.Chtimes(name, time.Time{}, time.Now()) // or else it is evicted sooner
+	})
+	return binary, ok
 }
 
 // Put stores a binary under key, if the cache can be written.
 func Put(key Key, binary []byte) {
-	dir, ok := directory()
-	if !ok {
-		return
-	}
 	name := key.name()
-	file, err := os.CreateTemp(dir, name+".*")
-	if err != nil {
-		return
-	}
-	// A reader sees the old entry or the new. One that a crash cut short fails its checksum.
-	_, err = file.Write(append(checksum(name, binary), binary...))
-	if file.Close() != nil || err != nil || os.Rename(file.Name(), filepath.Join(dir, name)) != nil {
-		_ = os.Remove(file.Name())
-	}
+	inFolder(func(dir *os.Root) {
+		// A reader sees the old entry or the new. One that a crash cut short fails its checksum.
+		draft := name + "." + rand.Text()
+		if dir.WriteFile(draft, append(checksum(name, binary), binary...), 0o600) != nil || dir.Rename(draft, name) != nil {
+			_ = dir.Remove(draft)
+		}
+		evict(dir, maxBytes, maxEntries)
+	})
 }
 
 // Enabled reports whether there is a cache, for a caller that must work to get a binary for [Put].
-func Enabled() bool {
-	_, ok := directory()
+func Enabled() (ok bool) {
+	inFolder(func(*os.Root) { ok = true })
 	return ok
 }
 
@@ -80,23 +79,51 @@ func checksum(name string, binary []byte) []byte {
 	return h.Sum(nil)
 }
 
-// directory returns the cache's folder, which it makes if need be. Entries are
-// code that will run, so a folder that another user can write is no cache.
-func directory() (dir string, ok bool) {
-	switch dir = os.Getenv(Env); dir {
+// entryName matches entries and the drafts that a crash has left. The folder may hold a user's files too.
+var entryName = regexp.MustCompile(`^[0-9a-f]{64}(\.[0-9A-Z]+)?$`)
+
+// evict keeps the newest entries that fit in so many bytes and files.
+func evict(dir *os.Root, bytes int64, files int) {
+	listed, _ := fs.ReadDir(dir.FS(), ".")
+	var entries []fs.FileInfo
+	for _, e := range listed {
+		if info, err := e.Info(); err == nil && entryName.MatchString(e.Name()) {
+			entries = append(entries, info)
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, e := range entries {
+		if bytes -= e.Size(); bytes < 0 || i >= files {
+			_ = dir.Remove(e.Name()) // another process may have done it
+		}
+	}
+}
+
+// inFolder calls use with the cache's folder, if there is or can be one. Entries
+// are code that will run, so a folder that another user can write is no cache.
+// It is held open, so that none can be put in its place once it has passed.
+func inFolder(use func(*os.Root)) {
+	path := os.Getenv(Env)
+	switch path {
 	case "off":
-		return "", false
+		return
 	case "":
 		base, err := os.UserCacheDir()
 		if err != nil {
-			return "", false
+			return
 		}
-		dir = filepath.Join(base, "guanaco")
+		path = filepath.Join(base, "guanaco")
 	}
-	dir = filepath.Join(dir, "kernels")
-	if os.MkdirAll(dir, 0o700) != nil {
-		return "", false
+	path = filepath.Join(path, "kernels")
+	if os.MkdirAll(path, 0o700) != nil {
+		return
 	}
-	info, err := os.Stat(dir)
-	return dir, err == nil && private(info)
+	dir, err := os.OpenRoot(path)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	if info, err := dir.Stat("."); err == nil && private(info) {
+		use(dir)
+	}
 }

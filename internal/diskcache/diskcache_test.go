@@ -4,10 +4,13 @@ package diskcache
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"testing"
+	"time"
 )
 
 var key = Key{Source: "void f() {}", Options: []string{"-a", "-b"}, Compiler: "cc 1", Target: "sm_90"}
@@ -117,5 +120,42 @@ func TestNoPlaceToWriteIsNoError(t *testing.T) {
 		if _, ok := Get(key); ok || Enabled() {
 			t.Errorf("%q is a cache", place)
 		}
+	}
+}
+
+func TestEntriesUnusedTheLongestAreEvicted(t *testing.T) {
+	const size = 1000 + sha256.Size
+	for _, bound := range []struct {
+		bytes int64
+		files int
+	}{{3*size + 1, maxEntries}, {maxBytes, 3}} {
+		dir := filepath.Dir(fresh(t))
+		keyOf := func(i int) Key { return Key{Source: strconv.Itoa(i)} }
+		for i := range 5 {
+			Put(keyOf(i), make([]byte, 1000))
+			must(t, os.Chtimes(filepath.Join(dir, keyOf(i).name()), time.Time{}, time.Unix(int64(1+i), 0)))
+		}
+		notes := filepath.Join(dir, "notes.txt")
+		must(t, os.WriteFile(notes, make([]byte, 10*size), 0o600))
+		Get(keyOf(0))
+		inFolder(func(dir *os.Root) { evict(dir, bound.bytes, bound.files) })
+		for i, want := range []bool{true, false, false, true, true} {
+			if _, kept := Get(keyOf(i)); kept != want {
+				t.Errorf("within %+v, entry %d was kept: %t", bound, i, kept)
+			}
+		}
+		_, err := os.Stat(notes)
+		must(t, err)
+	}
+}
+
+func TestPutHoldsTheCacheToItsBound(t *testing.T) {
+	file := fresh(t)
+	Put(key, []byte("code"))
+	must(t, os.Truncate(file, maxBytes)) // a hole, which takes no space
+	must(t, os.Chtimes(file, time.Time{}, time.Unix(1, 0)))
+	Put(Key{}, []byte("code"))
+	if files, err := os.ReadDir(filepath.Dir(file)); err != nil || len(files) != 1 || files[0].Name() != (Key{}).name() {
+		t.Errorf("the folder holds %v, %v", files, err)
 	}
 }

@@ -5,25 +5,63 @@ package spin
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 )
 
-// A round takes about a microsecond. Counting polls rather than reading a clock
-// is cheaper, and ends under testing/synctest too.
+// A round takes about a microsecond. Counting polls is cheaper than reading a
+// clock, and ends under testing/synctest too.
 const rounds, polls = 50, 400
+
+// longest is when a spin ends that has had to share its processor. Without it,
+// each of many waiters would take its whole count of rounds from those with work.
+const longest = 200 * time.Microsecond
+
+var origin = time.Now()
+
+// Patience times one spin, from the first call of Lasts. The zero Patience is fresh.
+type Patience struct{ end time.Duration }
+
+// Lasts reports whether the spin may go on.
+func (p *Patience) Lasts() bool {
+	now := time.Since(origin)
+	if p.end == 0 {
+		p.end = now + longest
+	}
+	return now < p.end
+}
 
 // Until polls ready for some 50 µs, yielding to other goroutines as it goes,
 // and reports whether it became true.
-func Until(ready func() bool) bool { return Rounds(rounds, ready) }
-
-// Rounds is [Until] for about n microseconds.
-func Rounds(n int, ready func() bool) bool {
-	for range n {
-		for range polls {
-			if ready() {
-				return true
-			}
+func Until(ready func() bool) bool {
+	var patience Patience
+	for range rounds {
+		if poll(ready) {
+			return true
+		}
+		if !patience.Lasts() {
+			break
 		}
 		runtime.Gosched()
+	}
+	return false
+}
+
+// Rounds is [Until] for a few microseconds, n, and with no regard to the clock.
+func Rounds(n int, ready func() bool) bool {
+	for range n {
+		if poll(ready) {
+			return true
+		}
+		runtime.Gosched()
+	}
+	return false
+}
+
+func poll(ready func() bool) bool {
+	for range polls {
+		if ready() {
+			return true
+		}
 	}
 	return false
 }

@@ -85,7 +85,7 @@ func makePlan(t reflect.Type) *plan {
 	case reflect.Struct:
 		p.planStruct()
 	}
-	p.plain = isPlain(t)
+	p.plain = core.IsPlain(t)
 	return p
 }
 
@@ -102,18 +102,3 @@ func (p *plan) planStruct() {
 }
 
 func isConstTag(tag reflect.StructTag) bool { return tag.Get("kernel") == "const" }
-
-func isPlain(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return isPlain(t.Elem())
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if !isPlain(f.Type) {
-				return false
-			}
-		}
-		return true
-	}
-	return scalarKinds[t.Kind()] != ir.Void
-}

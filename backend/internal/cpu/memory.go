@@ -32,13 +32,14 @@ var mappings atomic.Uint32
 
 type memory struct {
 	first unsafe.Pointer
+	size  int
 	pages []byte // nil for memory on Go's heap
 }
 
 func (d *device) Alloc(size int) (backend.Memory, error) {
 	if size < leastMapped {
 		base := unsafe.Pointer(unsafe.SliceData(make([]byte, size+cacheLine)))
-		return &memory{first: unsafe.Add(base, -uintptr(base)%cacheLine)}, nil
+		return &memory{first: unsafe.Add(base, -uintptr(base)%cacheLine), size: size}, nil
 	}
 	offset := int(mappings.Add(1) * stagger % staggerPeriod)
 	mapped, err := pages.Map(min(size, math.MaxInt-offset) + offset)
@@ -46,17 +47,20 @@ func (d *device) Alloc(size int) (backend.Memory, error) {
 		return nil, fmt.Errorf("%w: mapping %d bytes: %w", backend.ErrOutOfMemory, size, err)
 	}
 	preferHugePages(mapped)
-	return &memory{first: unsafe.Pointer(&mapped[offset]), pages: mapped}, nil
+	return &memory{first: unsafe.Pointer(&mapped[offset]), size: size, pages: mapped}, nil
 }
 
 func (d *device) MapHost(host []byte) (backend.Memory, error) {
-	return &memory{first: unsafe.Pointer(&host[0])}, nil
+	return &memory{first: unsafe.Pointer(&host[0]), size: len(host)}, nil
 }
 
 func (m *memory) Host() unsafe.Pointer { return m.first }
 
+func (m *memory) Size() int { return m.size }
+
 func (m *memory) Free() error {
 	pages.Unmap(m.pages)
+	*m = memory{}
 	return nil
 }
 

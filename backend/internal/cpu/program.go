@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/guanaco-hpc/guanaco/backend"
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd"
+	"github.com/guanaco-hpc/guanaco/internal/shared"
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
@@ -17,9 +18,18 @@ const (
 )
 
 type program struct {
-	name  string
-	code  *simd.Program // nil where the Go method runs
-	share int           // the fewest items in a block; 0 on the debug backend
+	name    string
+	code    *simd.Program      // nil where the Go method runs
+	share   int                // the fewest items in a block; 0 on the debug backend
+	release func() (last bool) // lets go of code
+}
+
+// machineCode holds the code of all the open devices' programs.
+var machineCode shared.Table[source, *simd.Program]
+
+type source struct {
+	kernel *ir.Kernel
+	engine string
 }
 
 func (d *device) Compile(k *ir.Kernel) (backend.Program, error) {
@@ -29,7 +39,9 @@ func (d *device) Compile(k *ir.Kernel) (backend.Program, error) {
 	}
 	if d.properties.Engine != backend.EngineGo {
 		var err error
-		if p.code, err = d.engine.Compile(k); err != nil {
+		anyFits := func(*simd.Program) bool { return true }
+		p.code, p.release, err = machineCode.Get(source{k, d.engine.Name}, anyFits, func() (*simd.Program, error) { return d.engine.Compile(k) })
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -74,7 +86,7 @@ func (p *program) Listing() string {
 }
 
 func (p *program) Close() error {
-	if p.code != nil {
+	if p.code != nil && p.release() {
 		p.code.Close()
 	}
 	return nil

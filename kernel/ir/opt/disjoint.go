@@ -6,6 +6,9 @@ import (
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
+// maxListed bounds the bytes or elements of an array that a proof may go through one by one.
+const maxListed = 1 << 20
+
 // A census proves that the iterations of short parallel loops update different
 // elements of an array, by listing the elements.
 type census struct {
@@ -75,7 +78,7 @@ func (u *updates) isDisjoint(in *ir.Instr, nest []*ir.Instr) bool {
 	}
 	c := u.censuses[u.rivals[in]]
 	if c == nil {
-		c = &census{base: shapeOf(common), owners: map[int64]visitor{}, steps: in.Mem.Size}
+		c = &census{base: shapeOf(common), owners: map[int64]visitor{}, steps: min(in.Mem.Size, maxListed)}
 		u.censuses[u.rivals[in]] = c
 	}
 	if c.base != shapeOf(common) || !c.claim(sum, rest.Range(), indices, 0, visitor{loop: loop}) {

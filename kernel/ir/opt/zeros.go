@@ -18,7 +18,7 @@ func removeZeros(k *ir.Kernel) {
 	})
 	remove(k, func(in *ir.Instr) bool {
 		list := accesses[in.Mem]
-		return in.Op == ir.Zero && list[0] == in && t.fill(in.Mem, list[1:])
+		return in.Op == ir.Zero && in.Mem.Size <= maxListed && list[0] == in && t.fill(in.Mem, list[1:])
 	})
 }
 

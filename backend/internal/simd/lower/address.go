@@ -13,9 +13,10 @@ import (
 const overreach = 4
 
 // layOut gives each array its place. A gap of one vector follows each, where
-// whole rows that run past its end may be written back unchanged.
+// whole rows that run past its end may be written back unchanged. Another keeps
+// such a write ahead of the first array off the slots of spilled registers.
 func (l *lowerer) layOut() {
-	at := 0
+	at := overreach * l.vectorBytes
 	l.pool(make([]byte, overreach*l.vectorBytes))
 	for _, m := range l.k.Arrays {
 		if m.Space == ir.Constant {
@@ -73,7 +74,7 @@ func (l *lowerer) materialize(a mach.Address) mach.Address {
 
 // indexed adds a scalar number of elements of the given size to an address.
 func (l *lowerer) indexed(a mach.Address, index mach.Reg, size int) mach.Address {
-	if c, known := l.intValue(index); known && max(c, -c) < 1<<24 && c != math.MinInt64 {
+	if c, known := l.intValue(index); known && magnitude(c) < 1<<24 {
 		a.Disp += int32(c) * int32(size)
 		return a
 	}
@@ -87,6 +88,9 @@ func (l *lowerer) indexed(a mach.Address, index mach.Reg, size int) mach.Address
 	return a
 }
 
+// magnitude is the absolute value, which for the least int64 only a uint64 holds.
+func magnitude(x int64) uint64 { return uint64(max(x, -x)) }
+
 func displaced(a mach.Address, bytes int) mach.Address {
 	a.Disp += int32(bytes)
 	return a
@@ -98,8 +102,8 @@ type sum struct {
 	uniform []mach.Reg
 	offset  int64
 	stride  int64
-	// packed says that stride counts the active lanes only.
-	packed  bool
+	// slots, if set, is the atomic whose results stride steps through. It counts the active lanes only.
+	slots   *ir.Instr
 	varying []ir.Term
 	// wraps says that the sum is right in its low 32 bits only.
 	wraps bool
@@ -112,11 +116,13 @@ func (l *lowerer) split(linear ir.Linear) sum {
 		if l.spread.varies(t.Value) {
 			r, counts := l.runs[t.Value]
 			packed := r.packed != 0
-			if !counts || packed && r.packed != l.activeMask() || s.stride != 0 && packed != s.packed {
+			if !counts || packed && (r.packed != l.activeMask() || s.stride != 0) || s.slots != nil {
 				s.varying = append(s.varying, t)
 				continue
 			}
-			first, s.stride, s.packed = r.first, s.stride+t.Scale, packed
+			if first, s.stride = r.first, s.stride+t.Scale; packed {
+				s.slots = t.Value
+			}
 		}
 		if c, known := l.intValue(first); known {
 			s.offset += c * t.Scale
@@ -201,16 +207,17 @@ func (l *lowerer) isShort(in *ir.Instr) bool {
 	return in.Mem.Space != ir.Global || !l.k.Wide || in.Args[0].Range.Within(ir.Int32.Range())
 }
 
+func (s sum) isPacked() bool     { return s.slots != nil }
 func (s sum) isUniform() bool    { return len(s.varying) == 0 && s.stride == 0 }
 func (s sum) isContiguous() bool { return len(s.varying) == 0 && s.stride == 1 }
 
 // isVector reports whether lane i is at the uniform part plus i.
-func (s sum) isVector() bool { return s.isContiguous() && !s.packed }
+func (s sum) isVector() bool { return s.isContiguous() && !s.isPacked() }
 
 // address returns that of the uniform part of a place.
 func (l *lowerer) address(p place) mach.Address {
 	a, size := l.start(p.in.Mem), p.t.Size()
-	if p.wraps && (p.in.Mem.Space == ir.Global || max(p.offset, -p.offset) >= 1<<24) {
+	if p.wraps && (p.in.Mem.Space == ir.Global || magnitude(p.offset) >= 1<<24) {
 		return l.indexed(a, l.scalarOf(p.sum, l.int(0)), size)
 	} else if p.wraps { // an array is too small for the offset to make it wrap
 		p.uniform = []mach.Reg{l.extend(ir.Int32, l.total(p.uniform))}

@@ -38,11 +38,12 @@ func (l *lowerer) check(in *ir.Instr) {
 		return
 	}
 	wide := index.isWide() || limit.isWide()
-	if s := l.analyzeIndex(in.Args[0], !wide); limit.uniform && len(s.varying) == 0 && max(s.stride, -s.stride) < maxStride {
+	if s := l.analyzeIndex(in.Args[0], !wide); limit.uniform && len(s.varying) == 0 && magnitude(s.stride) < maxStride {
 		l.noteCheck(in, "check of the first and last lane")
 		first, last := l.activeEnds()
-		if s.packed {
+		if s.isPacked() {
 			first, last = l.int(0), l.scalar(ir.Add, l.activeCount(), l.int(-1))
+			l.checkSlots(in, s, last)
 		}
 		scalar(l.scalarOf(s, l.scalar(ir.Mul, first, l.int(s.stride))))
 		scalar(l.scalarOf(s, l.scalar(ir.Mul, last, l.int(s.stride))))
@@ -55,6 +56,15 @@ func (l *lowerer) check(in *ir.Instr) {
 		trap.Src = [3]mach.Reg{indices[part], limits[part]}
 		trap.Mask = l.compareLanes(cond, bitsType(trap.Type), indices[part], limits[part], l.part(l.lanes.mask, trap.Type, part))
 		l.effect(trap)
+	}
+}
+
+// checkSlots fails a check if a 32-bit counter in its index has wrapped between
+// the first lane and the last. Their indices are then 2^32 apart, and not as the sum has them.
+func (l *lowerer) checkSlots(in *ir.Instr, s sum, last mach.Reg) {
+	if t := s.slots.Type; t.Size() == 4 && !s.wraps {
+		slot := l.scalar(ir.Add, l.runs[s.slots].first, last)
+		l.effect(mach.Inst{Op: mach.Trap, Cond: mach.Gt, Type: ir.Int64, Src: [3]mach.Reg{slot, l.int(t.Range().Hi)}, Imm: faultStatus(in)})
 	}
 }
 
@@ -81,7 +91,7 @@ func (l *lowerer) hoistableChecks(loop *ir.Instr) (checks []*ir.Instr) {
 	unsteady := func(t ir.Term) bool {
 		if t.Value == loop.Params[0] {
 			steps := t.Value.Range.Mul(ir.Range{Lo: t.Scale, Hi: t.Scale})
-			return max(t.Scale, -t.Scale) != 1 && !steps.Within(ir.Range{Lo: -1 << 61, Hi: 1 << 61})
+			return magnitude(t.Scale) != 1 && !steps.Within(ir.Range{Lo: -1 << 61, Hi: 1 << 61})
 		}
 		return changes[t.Value]
 	}

@@ -277,12 +277,15 @@ func (l *lowerer) pollIfLong(loop *ir.Instr) {
 
 // work bounds the iterations that a counted loop and those inside it make between polls.
 func work(loop *ir.Instr) float64 {
-	r, inner := loop.Params[0].Range, 1.0
+	const bytesPerIteration = 1 << 10 // clearing so many takes as long as a small iteration
+	r, inner, cleared := loop.Params[0].Range, 1.0, 0.0
 	ir.Walk(loop.Body, func(in *ir.Instr) {
 		if in.Op.IsLoop() && in.Op != ir.Loop {
 			r := in.Params[0].Range
 			inner = min(inner*(float64(r.Hi)-float64(r.Lo)+1), pollAfter)
+		} else if in.Op == ir.Zero {
+			cleared += float64(in.Mem.Size / bytesPerIteration)
 		}
 	})
-	return (float64(r.Hi) - float64(r.Lo) + 1) * inner
+	return (float64(r.Hi) - float64(r.Lo) + 1) * inner * max(cleared, 1)
 }

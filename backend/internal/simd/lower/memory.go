@@ -101,7 +101,7 @@ func (l *lowerer) storeVector(a mach.Address, v value, mask mach.Reg) {
 
 // isTable reports whether all lanes of a place lie within two vectors.
 func (l *lowerer) isTable(p place) bool {
-	return !p.packed && l.span(p.sum) <= int64(2*l.vectorBytes/max(p.t.Size(), 4))
+	return !p.isPacked() && l.span(p.sum) <= int64(2*l.vectorBytes/max(p.t.Size(), 4))
 }
 
 // lookUp loads the stretch of memory in which the lanes lie, and permutes it.
@@ -155,7 +155,7 @@ func (l *lowerer) store(p place, v value) {
 	switch {
 	case p.isUniform() && v.uniform:
 		l.storeOne(l.address(p), v)
-	case p.isContiguous() && p.packed && l.lanes.count == 0:
+	case p.isContiguous() && p.isPacked() && l.lanes.count == 0:
 		l.storePacked(l.address(p), v)
 	case p.isContiguous() && l.mayStream(p):
 		l.stream(p, v)

@@ -12,6 +12,8 @@ import (
 // second version for whole vectors. In a larger one, masks and scalar checks cost little.
 const maxVersioned = 400
 
+const maxElements = 1 << 62
+
 func (l *lowerer) parallel(in *ir.Instr) {
 	for _, r := range in.Results {
 		l.sums[r] = l.declare(value{t: r.Type, r: r.Type.Range()})
@@ -29,6 +31,11 @@ func (l *lowerer) parallel(in *ir.Instr) {
 			l.pollIfLong(in)
 		})
 	case ir.Elements:
+		// No launch gets further, and the end of the last vector must not overflow.
+		// The compiler has checked a box for that.
+		if len(in.Params) == 1 && in.Args[1].Range.Hi > maxElements {
+			bounds[1] = l.scalar(ir.Min, bounds[1], l.int(maxElements))
+		}
 		l.elements(in, bounds)
 	default:
 		l.vectorLoop(in, bounds[0], bounds[1])

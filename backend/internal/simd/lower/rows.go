@@ -54,7 +54,7 @@ func (l *lowerer) transposeQuads(vectors []mach.Reg, t ir.Type, blank mach.Reg) 
 // rowStarts returns how to get the address of a lane's element of a place. A
 // lane that is not active gets the element at index idle.
 func (l *lowerer) rowStarts(p place, idle int64) func(lane int) mach.Address {
-	if l.lanes.mask == 0 && len(p.varying) == 0 && max(p.stride, -p.stride) < maxGroupSpan {
+	if l.lanes.mask == 0 && len(p.varying) == 0 && magnitude(p.stride) < maxGroupSpan {
 		a := l.address(p)
 		return func(lane int) mach.Address { return displaced(a, lane*int(p.stride)*p.t.Size()) }
 	}
