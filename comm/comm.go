@@ -48,7 +48,7 @@ func (c *Comm) Host() string { return hostname() }
 
 // InProcess reports whether all the ranks are in this process, and so share its
 // cores and its signals.
-func (c *Comm) InProcess() bool { return c.rank.world.remote == nil || c.Size() == 1 }
+func (c *Comm) InProcess() bool { return c.rank.world.remote == nil }
 
 // MaxTag returns the largest tag that a message may have: the 32767 that every
 // MPI allows, unless the library's bound or GUANACO_MAX_TAG is lower.

@@ -135,7 +135,6 @@ func (r *rank) receive(q *Request) {
 // move gives a message to its receive.
 func (r *rank) move(q *Request, m message) {
 	defer r.moving.Done()
-	_, local := m.body.(*transfer)
 	switch {
 	case m.size > q.data.Size && !q.anySize:
 		q.err = fmt.Errorf("comm: a message of %d bytes from rank %d does not fit in its receive of %d", m.size, q.peer, q.data.Size)
@@ -143,8 +142,8 @@ func (r *rank) move(q *Request, m message) {
 		q.err = fmt.Errorf("comm: a message of %d bytes from rank %d is no whole number of %d-byte elements", m.size, q.peer, q.elemSize)
 	}
 	// A refused message is still taken, so that its sender ends. Only a
-	// transport can write to a device.
-	if q.anySize || q.err != nil || q.data.Device != 0 && (m.body == nil || local) {
+	// body can go straight to a device.
+	if q.anySize || q.err != nil || q.data.Device != 0 && m.body == nil {
 		q.data = hostData(make([]uint64, (m.size+7)/8))
 	}
 	if q.data.Size = m.size; q.data.Device == 0 {

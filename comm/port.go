@@ -13,6 +13,7 @@ import (
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/comm/internal/transport"
 	"github.com/guanaco-hpc/guanaco/internal/device"
+	"github.com/guanaco-hpc/guanaco/internal/gpudirect"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 )
@@ -120,12 +121,23 @@ func (p *Port) locate(r *Request, span device.Span, staged bool) error {
 		r.data = transport.Data{Host: unsafe.Slice((*byte)(host), size), Size: size}
 		return nil
 	}
+	if memory, ok := span.Buffer.Memory().(gpudirect.Memory); ok && !staged && p.takesCUDA(r.peer) {
+		if address, within := memory.Direct(); address != 0 {
+			r.data = transport.Data{Device: address + uintptr(span.View().Offset), Context: within, Size: size}
+			return nil
+		}
+	}
 	pinned, err := p.borrow(size)
 	if err != nil {
 		return err
 	}
 	r.device.pinned, r.data = pinned, hostData(pinned.Data[:size])
 	return nil
+}
+
+func (p *Port) takesCUDA(peer int) bool {
+	remote := p.comm.rank.world.remote
+	return remote != nil && peer != p.comm.Rank() && remote.TakesCUDA()
 }
 
 // borrow returns at least size bytes of pinned memory. Sizes are rounded up to

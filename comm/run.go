@@ -32,11 +32,14 @@ type RankError struct {
 func (e *RankError) Error() string { return fmt.Sprintf("rank %d: %v", e.Rank, e.Err) }
 func (e *RankError) Unwrap() error { return e.Err }
 
-// Launched reports whether an MPI launcher started this process, and how many
-// ranks it started. The size is 0 for the few launchers that do not tell.
+// Launched reports whether an MPI launcher started this process as one of
+// several, and how many. The size is 0 for the few launchers that do not tell.
 func Launched() (size int, ok bool) {
 	l, ok := transport.Launched()
-	return l.Size, ok
+	if !ok {
+		return 0, false
+	}
+	return l.Size, true
 }
 
 // Run calls f for each rank. Under a launcher it calls f once, as this
@@ -54,9 +57,6 @@ func Run(ctx context.Context, n int, f func(ctx context.Context, c *Comm) error)
 		return RunInProcess(ctx, n, f)
 	}
 	if transport.Open == nil {
-		if launcher.Size == 1 && n <= 1 {
-			return RunInProcess(ctx, 1, f)
-		}
 		return fmt.Errorf("comm: %s started this program, which lacks the MPI transport: "+
 			`import _ "github.com/guanaco-hpc/guanaco/comm/mpi"`, launcher.Name)
 	}
@@ -71,10 +71,12 @@ func Run(ctx context.Context, n int, f func(ctx context.Context, c *Comm) error)
 	}
 	r.place(w.remote.Place())
 	w.maxTag = min(w.maxTag, w.remote.MaxTag())
+	w.remote.Start()
 	if n != 0 && n != r.Size {
 		r.abort(fmt.Errorf("%d ranks are asked for, but %s started %d", n, launcher.Name, r.Size))
 	}
 	w.run(ctx, f)
+	_ = w.result() // A failure that has begun must be passed on before the transport closes.
 	w.remote.Close()
 	return w.result()
 }
@@ -180,12 +182,7 @@ func (r *rank) call(ctx context.Context, f func(context.Context, *Comm) error) {
 	}
 }
 
-func (r *rank) abort(err error) {
-	if w := r.world; w.remote != nil && !w.failing.Load() {
-		w.remote.Abort(err)
-	}
-	r.Fail(r.Rank, err)
-}
+func (r *rank) abort(err error) { r.Fail(r.Rank, err) }
 
 // Fail implements [transport.Inbox]. A failed wait gives its memory back to the
 // program, so the failure shows only when the copies under way have ended.
@@ -194,11 +191,14 @@ func (r *rank) Fail(first int, err error) {
 	if w.failing.Swap(true) {
 		return
 	}
-	if len(w.ranks) > 1 || w.remote != nil && r.Size > 1 {
-		err = &RankError{Rank: first, Err: err}
-	}
 	for _, each := range w.ranks {
 		each.shut()
+	}
+	if w.remote != nil {
+		w.remote.Abort(first, err)
+	}
+	if r.Size > 1 {
+		err = &RankError{Rank: first, Err: err}
 	}
 	w.failure.Store(&err)
 	close(w.failed)

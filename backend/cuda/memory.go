@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/backend"
+	"github.com/guanaco-hpc/guanaco/internal/gpudirect"
 )
 
 // A memory is a range of a card's memory.
@@ -24,7 +25,7 @@ const cachedShare = 8
 // createPool gives the device a pool of its own: the settings of the card's
 // default pool belong to the whole process.
 func (d *device) createPool() error {
-	if !d.card.hasPools {
+	if !d.card.hasPools || gpudirect.Wanted.Load() {
 		return nil
 	}
 	if err := d.cu.MemPoolCreate.Call(&d.pool, &poolProps{allocType: allocationPinned, location: d.location()}); err != nil {

@@ -117,6 +117,16 @@ func (l *Library) Bind(table any) error {
 	return nil
 }
 
+// NameOf returns the symbol of a function in a table that [Library.Bind] has set.
+func NameOf(table any, f Func) string {
+	for field, value := range reflect.ValueOf(table).Elem().Fields() {
+		if tag, ok := field.Tag.Lookup("c"); ok && value.Interface() == f {
+			return strings.TrimSuffix(tag, ",optional")
+		}
+	}
+	return "a C function"
+}
+
 // Require returns the named function, or an error that says what to install.
 func (l *Library) Require(name string) (Func, error) {
 	f := l.Lookup(name)

@@ -8,7 +8,7 @@ import (
 // A Family is a group of MPI libraries that one launcher can start.
 type Family int
 
-// The families. PMIx starts libraries of both.
+// The families. Slurm starts libraries of both.
 const (
 	Either Family = iota
 	OpenMPI
@@ -31,22 +31,24 @@ var launchers = []struct {
 	family Family
 	rank   string
 	sizes  []string
-	sized  bool // whether the rank counts only together with a size
+	also   string // must be set too, unless it is ""
 }{
-	{"Open MPI's mpirun", OpenMPI, "OMPI_COMM_WORLD_RANK", []string{"OMPI_COMM_WORLD_SIZE"}, false},
-	{"a PMI launcher (mpiexec or srun)", MPICH, "PMI_RANK", []string{"PMI_SIZE", "PALS_NRANKS", "SLURM_STEP_NUM_TASKS"}, false},
-	{"a PMI launcher (mpiexec -pmi-port)", MPICH, "PMI_ID", nil, false},
-	{"Cray's mpiexec", MPICH, "PALS_RANKID", []string{"PALS_NRANKS"}, false},
-	{"Cray's aprun", MPICH, "ALPS_APP_PE", nil, false},
-	{"a PMIx launcher", Either, "PMIX_RANK", []string{"SLURM_STEP_NUM_TASKS"}, false},
-	{"srun", Either, "SLURM_PROCID", []string{"SLURM_STEP_NUM_TASKS"}, true},
+	{"Open MPI's mpirun", OpenMPI, "OMPI_COMM_WORLD_RANK", []string{"OMPI_COMM_WORLD_SIZE"}, ""},
+	{"Hydra's mpiexec", MPICH, "PMI_RANK", []string{"PMI_SIZE"}, "MPI_LOCALNRANKS"},
+	{"Hydra's mpiexec", MPICH, "PMI_ID", nil, "PMI_PORT"},
+	{"Cray's mpiexec", MPICH, "PALS_RANKID", []string{"PALS_NRANKS"}, ""},
+	{"Cray's aprun", MPICH, "ALPS_APP_PE", nil, ""},
+	{"a PMI launcher", Either, "PMI_RANK", []string{"PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, ""},
+	{"a PMIx launcher", Either, "PMIX_RANK", []string{"SLURM_STEP_NUM_TASKS"}, ""},
+	{"srun", Either, "SLURM_PROCID", []string{"SLURM_STEP_NUM_TASKS"}, "SLURM_STEP_NUM_TASKS"},
 }
 
-// Launched finds the launcher in the environment.
+// Launched finds the launcher in the environment. One that started a single
+// process does not count, so that such a job needs no MPI.
 func Launched() (Launcher, bool) {
 	for _, l := range launchers {
 		rank, err := strconv.Atoi(os.Getenv(l.rank))
-		if err != nil {
+		if err != nil || l.also != "" && os.Getenv(l.also) == "" {
 			continue
 		}
 		found := Launcher{Name: l.name, Family: l.family, Rank: rank}
@@ -56,9 +58,7 @@ func Launched() (Launcher, bool) {
 				break
 			}
 		}
-		if found.Size > 0 || !l.sized {
-			return found, true
-		}
+		return found, found.Size != 1
 	}
 	return Launcher{}, false
 }

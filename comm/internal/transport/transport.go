@@ -6,8 +6,10 @@
 // a context of the library below.
 package transport
 
+import "github.com/guanaco-hpc/guanaco/internal/gpudirect"
+
 // Eager is the size in bytes up to which a message in host memory travels with
-// its envelope, so that its sender does not wait for the receiver.
+// its envelope, so that its sender does not wait for the receive.
 const Eager = 16 << 10
 
 // An Envelope says whom a message is from and which receive it is for.
@@ -24,8 +26,9 @@ type Envelope struct {
 type Data struct {
 	Host []byte
 	// Device, if it is not 0, is an address in a CUDA device, and replaces Host.
-	Device uintptr
-	Size   int
+	Device  uintptr
+	Context gpudirect.Context
+	Size    int
 }
 
 // A Completion is told once, on any goroutine, that a transfer has ended. It
@@ -61,16 +64,19 @@ type Transport interface {
 	MaxTag() int
 	// TakesCUDA reports whether Data may be in a CUDA device.
 	TakesCUDA() bool
+	// Start lets messages and failures reach the Inbox.
+	Start()
 	// Send starts a message to another rank.
 	Send(to int, e Envelope, src Data, done Completion)
 	// Poll moves messages on, and reports whether any arrived or ended.
 	Poll() bool
 	// Idle gives the processor away after so many polls in a row found nothing.
 	Idle(polls int)
-	// Abort has the Inbox of every rank fail.
-	Abort(err error)
-	// Close ends this rank's part, and returns when all ranks have, or one has
-	// failed.
+	// Abort passes the first failure that this rank knows of to the Inbox of
+	// every other. When it returns, no Data is touched any more.
+	Abort(rank int, err error)
+	// Close ends this rank's part, and returns when all ranks have. After a
+	// failure it ends the process, on all but rank 0.
 	Close()
 }
 
