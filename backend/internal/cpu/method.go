@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"path"
 	"reflect"
 	"runtime"
 	"strings"
@@ -62,14 +63,19 @@ func faultOf(name string, cause any) *ir.FaultError {
 func panicPos() ir.Pos {
 	var pcs [32]uintptr
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs[:])])
-	library := reflect.TypeFor[kernel.Block]().PkgPath() + "."
+	// Package kernel is told by its folder, since a closure that is inlined takes its caller's name.
+	dense := runtime.FuncForPC(reflect.ValueOf(kernel.Dense).Pointer())
+	library, _ := dense.FileLine(dense.Entry())
+	inLibrary := func(file string) bool {
+		return path.Dir(file) == path.Dir(library) && !strings.HasSuffix(file, "_test.go")
+	}
 	for panicking, more := false, true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
 		switch {
 		case f.Function == "runtime.gopanic":
 			panicking = true
-		case panicking && !strings.HasPrefix(f.Function, "runtime.") && !strings.HasPrefix(f.Function, library):
+		case panicking && !strings.HasPrefix(f.Function, "runtime.") && !inLibrary(f.File):
 			return ir.Pos{File: f.File, Line: f.Line}
 		}
 	}

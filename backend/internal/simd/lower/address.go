@@ -234,12 +234,16 @@ func (l *lowerer) address(p place) mach.Address {
 
 // index returns each lane's index in the memory of a place.
 func (l *lowerer) index(p place) value {
-	v := l.value(p.in.Args[0])
+	v, m := l.value(p.in.Args[0]), p.in.Mem
+	// Another thread may have changed the source since the index was checked.
+	if m.Space == ir.Global || !v.r.Within(ir.Range{Hi: int64(m.Size/p.t.Size()) - 1}) {
+		v.source = nil
+	}
 	if !l.isShort(p.in) {
 		return v
 	}
 	x := l.narrow(v)
-	if p.in.Mem.Space == ir.Private {
+	if m.Space == ir.Private {
 		v.source = nil
 		x = l.op(ir.Add, ir.Int32, l.op(ir.Mul, ir.Int32, x, l.filled(ir.Int32, uint64(l.width))), l.laneNumbers(1))
 	}

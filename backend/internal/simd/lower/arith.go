@@ -147,6 +147,7 @@ func (l *lowerer) integerArith(op ir.Op, result value, args []value) value {
 func (l *lowerer) divide(op ir.Op, r ir.Range, x, y value) value {
 	t := x.t
 	if x.isWide() || y.isWide() {
+		y.source = nil // it may hold 0 by now
 		return l.eachLane(value{t: t, r: r}, []value{x, y}, func(of []value) value { return l.arith(op, t, r, of...) })
 	}
 	lane := laneType(t, false)

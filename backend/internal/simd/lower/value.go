@@ -18,7 +18,7 @@ type value struct {
 	// low is the low 32 bits of an integer that takes two vectors, computed in
 	// 32 bits where that can be done. Indices need no more.
 	low mach.Reg
-	// source, if set, is memory that nothing changes and that holds the active lanes.
+	// source, if set, is memory that the kernel does not change and that holds the active lanes.
 	source *array
 }
 

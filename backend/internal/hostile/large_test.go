@@ -1,0 +1,5 @@
+//go:build unix && large
+
+package hostile
+
+func init() { thorough = true }
