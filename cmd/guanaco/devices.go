@@ -16,7 +16,7 @@ import (
 
 // deviceFlags choose the one device that a command runs on.
 type deviceFlags struct {
-	Backend string      `placeholder:"NAME" help:"Backend to run on (default: GUANACO_BACKEND, else the one that the build tags name)."`
+	Backend string      `placeholder:"NAME" predictor:"backend" help:"Backend to run on (default: GUANACO_BACKEND, else the one that the build tags name)."`
 	Within  withinFlags `embed:""`
 }
 
@@ -73,6 +73,9 @@ type devicesCmd struct {
 	Size    int64       `placeholder:"MIB" help:"How much to test (default: 90 % of what is free on a GPU, and up to 1024 MiB on a CPU)."`
 	Device  deviceFlags `embed:""`
 }
+
+// Help adds an example to "guanaco devices --help".
+func (*devicesCmd) Help() string { return "Example:\n\n    guanaco devices" }
 
 func (c *devicesCmd) Run(ctx context.Context, con *console) error {
 	if c.Memtest {

@@ -20,11 +20,16 @@ import (
 )
 
 type explainCmd struct {
-	Subject string      `arg:"" name:"benchmark-or-deck" help:"A deck's file, or one of the benchmarks: ${benchmarks}."`
+	Subject string      `arg:"" name:"benchmark-or-deck" predictor:"benchmark-or-deck" help:"A deck's file, or one of the benchmarks: ${benchmarks}."`
 	Kernels []string    `arg:"" optional:"" name:"kernel" help:"Show only kernels whose names contain one of these, in any case."`
 	Show    string      `enum:"all,names,ir,code" default:"all" help:"What to print of each kernel: ${enum}."`
 	Set     []string    `placeholder:"KEY=VALUE" sep:"none" help:"Override a key of the deck."`
 	Device  deviceFlags `embed:""`
+}
+
+// Help adds an example to "guanaco explain --help".
+func (*explainCmd) Help() string {
+	return "For a kernel of your own, acc.Device.Compile gives the same.\n\nExample:\n\n    guanaco explain dot\n    guanaco explain thermal.toml push --show ir"
 }
 
 func (c *explainCmd) Run(ctx context.Context, con *console) (err error) {

@@ -9,11 +9,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/bench"
 )
 
@@ -26,11 +29,31 @@ const (
 )
 
 type commands struct {
-	Sim     simCmd     `cmd:"" help:"Run the simulation that a deck describes."`
-	Bench   benchCmd   `cmd:"" help:"Time the benchmark kernels, on one backend or several."`
-	Devices devicesCmd `cmd:"" help:"List the devices of each backend in this build."`
-	Explain explainCmd `cmd:"" help:"Show what the compiler makes of a benchmark's or a deck's kernels."`
-	Vet     vetCmd     `cmd:"" help:"Report what the compiler would refuse in the kernels of Go packages."`
+	Version kong.VersionFlag `help:"Print the version and the backends of this build."`
+
+	Sim        simCmd        `cmd:"" help:"Run the simulation that a deck describes."`
+	Examples   examplesCmd   `cmd:"" help:"List the example decks, or write some out."`
+	Bench      benchCmd      `cmd:"" help:"Time the benchmark kernels, on one backend or several."`
+	Devices    devicesCmd    `cmd:"" help:"List the devices of each backend in this build."`
+	Explain    explainCmd    `cmd:"" help:"Show what the compiler makes of a benchmark's or a deck's kernels."`
+	Vet        vetCmd        `cmd:"" help:"Report what the compiler would refuse in the kernels of Go packages."`
+	Completion completionCmd `cmd:"" help:"Print the lines that make a shell complete commands, flags and names."`
+}
+
+const description = `Particle-in-cell simulations and Go kernels, on CPUs and GPUs.
+
+Example:
+
+    guanaco examples wakefield-2d
+    guanaco sim wakefield-2d.toml`
+
+// version describes this build in a line.
+func version() string {
+	number := "(unknown)"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		number = build.Main.Version
+	}
+	return fmt.Sprintf("guanaco %s, %s %s/%s, backends %s", number, runtime.Version(), runtime.GOOS, runtime.GOARCH, strings.Join(acc.Backends(), ", "))
 }
 
 // A console is where a command writes: results to out, progress and warnings to err.
@@ -49,24 +72,37 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
+// newParser returns the grammar of the command line, bound to a new set of commands.
+func newParser(options ...kong.Option) *kong.Kong {
+	return kong.Must(&commands{}, append(options,
+		kong.Name("guanaco"),
+		kong.Description(description),
+		kong.Vars{"benchmarks": strings.Join(bench.Names(), ", "), "version": version()},
+	)...)
+}
+
 // run executes a command line and returns the exit status.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	helped := false
-	parser := kong.Must(&commands{},
-		kong.Name("guanaco"),
-		kong.Description("Particle-in-cell simulations and Go kernels, on CPUs and GPUs."),
-		kong.Vars{"benchmarks": strings.Join(bench.Names(), ", ")},
+	answered := false // with help, the version or completions
+	parser := newParser(
 		kong.Writers(stdout, stderr),
-		kong.Exit(func(int) { helped = true }),
+		kong.Exit(func(int) { answered = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(&console{stdout, stderr}),
 	)
+	if completeLine(parser); answered {
+		return statusOK
+	}
 	command, err := parser.Parse(args)
-	if helped {
+	if answered {
 		return statusOK
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "guanaco: %v\nRun \"guanaco --help\" for usage.\n", err)
+		name := "guanaco"
+		if e, ok := errors.AsType[*kong.ParseError](err); ok && e.Context != nil && e.Context.Selected() != nil {
+			name = e.Context.Selected().FullPath()
+		}
+		fmt.Fprintf(stderr, "guanaco: %v\nRun \"%s --help\" for usage.\n", err, name)
 		return statusUsage
 	}
 	err = command.Run()

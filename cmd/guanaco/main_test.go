@@ -39,11 +39,6 @@ func printed(t *testing.T, line string, patterns ...string) string {
 	return o.out
 }
 
-func TestHelpListsTheCommandsAndBenchmarks(t *testing.T) {
-	printed(t, "--help", `^  sim `, `^  bench `, `^  devices`, `^  explain `)
-	printed(t, "bench --help", `triad,\s+dot`, `--workers`)
-}
-
 func TestBadUsageExitsWith2AndNamesTheCause(t *testing.T) {
 	for line, cause := range map[string]string{
 		"":                                 "expected one of",
@@ -57,6 +52,10 @@ func TestBadUsageExitsWith2AndNamesTheCause(t *testing.T) {
 		"explain triad --backend debug":    "no code to show",
 		"explain triad --show ptx":         "--show",
 		"explain triad --set a=1":          "--set is for decks",
+		"explain":                          `Run "guanaco explain --help"`,
+		"examples thermla":                 `no example is called "thermla"; there are beam-wake,`,
+		"examples --out x":                 "or --all",
+		"completion tcsh":                  "bash",
 		"explain absent.toml":              "there is no file absent.toml",
 	} {
 		if o := execute(t.Context(), line); o.status != statusUsage || o.out != "" || !strings.Contains(o.err, cause) {

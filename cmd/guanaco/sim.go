@@ -24,12 +24,12 @@ import (
 var programStart = time.Now()
 
 type simCmd struct {
-	Deck      string      `arg:"" help:"The deck, a TOML file."`
+	Deck      string      `arg:"" predictor:"deck" help:"The deck, a TOML file."`
 	Grid      axisCounts  `short:"g" placeholder:"NX NY NZ" help:"Cells, a number for each of the deck's axes. They keep their size."`
 	Steps     *int        `short:"s" placeholder:"N" help:"The last step."`
 	Set       []string    `sep:"none" placeholder:"KEY=VALUE" help:"Change a key of the deck. A species goes by its name: species.e.per_cell=8."`
 	Device    deviceFlags `embed:""`
-	Out       string      `placeholder:"DIR" help:"Where the results go. The default is out/DECK, or out/DECK-2 and so on if that holds a run."`
+	Out       string      `placeholder:"DIR" predictor:"folder" help:"Where the results go. The default is out/DECK, or out/DECK-2 and so on if that holds a run."`
 	Overwrite bool        `xor:"folder" help:"Replace the results of an earlier run in that folder."`
 	Restart   bool        `xor:"folder" help:"Go on from the newest good checkpoint in that folder."`
 	DryRun    bool        `help:"Check the deck, print the start-up figures, the memory needed and each coarse resolution, and stop."`
@@ -39,7 +39,7 @@ type simCmd struct {
 
 // Help adds an example to "guanaco sim --help".
 func (*simCmd) Help() string {
-	return "Example:\n\n    guanaco sim examples/thermal.toml -g 32 32 32 -s 100 --set species.e.per_cell=8"
+	return "Example:\n\n    guanaco examples thermal\n    guanaco sim thermal.toml -g 32 32 32 -s 100 --set species.e.per_cell=8"
 }
 
 // axisCounts is the value of a flag that takes a word for each axis.

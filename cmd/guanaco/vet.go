@@ -21,6 +21,9 @@ type vetCmd struct {
 	Tests    bool     `default:"true" negatable:"" help:"Check the kernels in test files too."`
 }
 
+// Help adds an example to "guanaco vet --help".
+func (*vetCmd) Help() string { return "It needs the go command.\n\nExample:\n\n    guanaco vet ./..." }
+
 // Run leaves loading and caching to go vet, which calls this program back for each package.
 func (c *vetCmd) Run(ctx context.Context, con *console) error {
 	self, err := os.Executable()
