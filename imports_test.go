@@ -16,14 +16,14 @@ const module = "github.com/guanaco-hpc/guanaco/"
 // from its own layer and those below. A name ending in a slash takes in the
 // packages under it, and the longest match wins.
 var layers = [][]string{
-	{"internal/", "kernel/ir", "kernel/ir/"},
+	{"examples", "internal/", "kernel/ir", "kernel/ir/"},
 	{"kernel", "kernel/"},
 	{"backend"},
 	{"backend/"},
 	{"backend/tagged", "internal/device"},
 	{"acc"},
 	{"queue"},
-	{"acc/", "comm", "comm/", "kernel/kerneltest", "backend/backendtest", "backend/backendtest/", "interop/", "sim", "sim/", "bench", "bench/"},
+	{"acc/", "comm", "comm/", "kernel/kerneltest", "backend/backendtest", "backend/backendtest/", "interop/", "sim", "sim/", "examples", "bench", "bench/"},
 	{""},
 }
 
@@ -91,15 +91,13 @@ func TestSimulationUsesOnlyWhatUsersHave(t *testing.T) {
 	}
 }
 
-// Importing purego makes a binary need the dynamic loader, and turns off Go's
-// deadlock detector. The command does import it, to load HDF5.
-func TestBuildWithoutTagsLoadsNoLibraries(t *testing.T) {
-	graph := imports(t)
-	seen := map[string]bool{}
+// foreign returns the packages of other modules that pkg needs, each with a chain of imports that leads there.
+func foreign(graph map[string][]string, pkg string) map[string]string {
+	found, seen := map[string]string{}, map[string]bool{}
 	var visit func(pkg, chain string)
 	visit = func(pkg, chain string) {
-		if within(pkg, "github.com/ebitengine/purego") {
-			t.Errorf("purego is imported through %s", chain)
+		if host, _, _ := strings.Cut(pkg, "/"); strings.Contains(host, ".") {
+			found[pkg] = chain
 		}
 		if !seen[pkg] {
 			seen[pkg] = true
@@ -108,7 +106,30 @@ func TestBuildWithoutTagsLoadsNoLibraries(t *testing.T) {
 			}
 		}
 	}
-	for _, root := range []string{"queue", "sim", "sim/deck"} {
-		visit(root, root)
+	visit(pkg, pkg)
+	return found
+}
+
+// A user's program gets none of the command's plotting and deck libraries, and
+// without a tag no purego, which would make it need the dynamic loader and turn
+// off Go's deadlock detector.
+func TestTheLibraryBringsFewDependencies(t *testing.T) {
+	library := []string{"kernel", "kernel/rand", "kernel/kerneltest", "acc", "acc/algo", "acc/tune", "queue"}
+	const purego, formulas, spelling, toml = "github.com/ebitengine/purego", "github.com/expr-lang/expr", "github.com/agnivade/levenshtein", "github.com/pelletier/go-toml"
+	for _, c := range []struct{ packages, tags, allowed []string }{
+		{packages: library},
+		{packages: library, tags: []string{"opencl", "cuda"}, allowed: []string{purego}},
+		{packages: []string{"sim"}, allowed: []string{formulas, spelling, "golang.org/x/text"}},
+		{packages: []string{"sim/deck"}, allowed: []string{formulas, spelling, "golang.org/x/text", toml}},
+	} {
+		graph := imports(t, c.tags...)
+		allowed := append(c.allowed, "golang.org/x/sync", "golang.org/x/sys")
+		for _, pkg := range c.packages {
+			for path, chain := range foreign(graph, pkg) {
+				if !slices.ContainsFunc(allowed, func(root string) bool { return within(path, root) }) {
+					t.Errorf("with tags %v: %s", c.tags, chain)
+				}
+			}
+		}
 	}
 }

@@ -3,115 +3,182 @@ package bench_test
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log"
+	"math"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/backend"
 	"github.com/guanaco-hpc/guanaco/bench"
+	"github.com/guanaco-hpc/guanaco/kernel/kerneltest"
 )
 
-// smallSizes fill no vector or tile exactly.
-var smallSizes = map[string]int{
-	"triad": 5003, "dot": 5003, "mandelbrot": 75, "blackscholes": 1001, "nbody": 277, "stencil": 21, "histogram": 70001, "matmul": 75,
-}
+// once times one run.
+var once = bench.Plan{Turns: 1, Time: time.Nanosecond}
 
-func open(t *testing.T, backend string) *acc.Device {
+func open(t testing.TB, backend string) *acc.Device {
 	t.Helper()
 	dev, err := acc.Open(backend, 0, acc.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() {
 		if live := dev.Usage().Live; live != 0 {
 			t.Errorf("%d bytes are still allocated", live)
 		}
-		if err := dev.Close(); err != nil {
-			t.Error(err)
-		}
+		must(t, dev.Close())
 	})
 	return dev
 }
 
-func measure(t *testing.T, b bench.Benchmark, dev *acc.Device) bench.Result {
+func must(t testing.TB, err error) {
 	t.Helper()
-	r, err := b.Measure(t.Context(), dev)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r
 }
 
-func TestEveryBackendAgreesWithTheGoMethod(t *testing.T) {
-	oracle := open(t, "debug")
-	for _, backend := range acc.Backends() {
-		dev := open(t, backend)
-		for _, b := range bench.All() {
-			t.Run(backend+"/"+b.Name, func(t *testing.T) {
-				b.Size, b.Runs = smallSizes[b.Name], 1
-				want := measure(t, b, oracle)
-				b.Runs = 2 // a run must not build on the one before
-				if got := measure(t, b, dev); !got.Agrees(want) || want.Checksum == 0 {
-					t.Errorf("the checksum is %v, want %v", got.Checksum, want.Checksum)
-				}
-			})
+func selected(t testing.TB, names ...string) []bench.Benchmark {
+	t.Helper()
+	chosen, err := bench.Select(bench.All(), names...)
+	must(t, err)
+	return chosen
+}
+
+// oddSize fills no vector or tile exactly.
+func oddSize(b bench.Benchmark) int {
+	sides := map[string]int{"mandelbrot": 75, "nbody": 277, "stencil": 21, "matmul": 75, "blur": 37, "life": 37, "softmax": 19}
+	if side, ok := sides[b.Name]; ok {
+		return side
+	}
+	if slices.Contains(b.Groups, "compile") {
+		return 1
+	}
+	return 5003
+}
+
+func TestEveryBenchmarkGivesTheResultOfPlainGo(t *testing.T) {
+	dev := open(t, "pool")
+	for _, b := range bench.All() {
+		t.Run(b.Name, func(t *testing.T) {
+			results, err := b.Measure(t.Context(), oddSize(b), once, bench.PlainGo(), bench.On(dev))
+			must(t, err)
+			if !strings.HasPrefix(b.Name, "launch") && !strings.HasPrefix(b.Name, "compile") && (len(results) != 2 || results[0].Checksum == 0) {
+				t.Errorf("nothing was checked: %+v", results)
+			}
+			must(t, b.Check(t.Context(), dev, 1))
+		})
+	}
+}
+
+func TestKernelsAreRightAsGoMethods(t *testing.T) {
+	dev := open(t, "debug")
+	for _, b := range selected(t, bench.Names()...) {
+		must(t, b.Check(t.Context(), dev, oddSize(b)))
+	}
+}
+
+func TestNoKernelHasARace(t *testing.T) {
+	sizes := map[string]int{"mandelbrot": 9, "nbody": 37, "stencil": 9, "matmul": 9, "blur": 9, "life": 9, "softmax": 2}
+	for _, kind := range []backend.Kind{backend.CPU, backend.GPU} {
+		dev := kerneltest.RaceDevice(t, kind)
+		for _, b := range selected(t, bench.Names()...) {
+			size, ok := sizes[b.Name]
+			if !ok {
+				size = 101
+			}
+			must(t, b.Check(t.Context(), dev, size))
 		}
 	}
 }
 
 // The checksums come from a separate implementation, in C.
-func TestChecksumsAtTheDefaultSizes(t *testing.T) {
+func TestChecksumsAtTheLargeSizes(t *testing.T) {
 	checksums := map[string]float64{
 		"triad": 0.32, "dot": 0.064, "mandelbrot": 47.53323, "blackscholes": 34.2183,
 		"nbody": 6743.707, "stencil": 0.4885196, "histogram": 65201, "matmul": 256.1759,
 	}
 	dev := open(t, "pool")
-	for _, b := range bench.All() {
-		t.Run(b.Name, func(t *testing.T) {
-			b.Runs = 1
-			if b.Name == "triad" || b.Name == "dot" {
-				b.Size = 1 << 20 // their checksums do not depend on it
-			}
-			if got := measure(t, b, dev); !got.Agrees(bench.Result{Checksum: checksums[b.Name]}) {
-				t.Errorf("the checksum is %v, want %v", got.Checksum, checksums[b.Name])
-			}
-		})
+	for _, b := range selected(t, "kernels") {
+		size := slices.Max(b.Sizes)
+		if slices.Contains(b.Groups, "streams") {
+			size = 1 << 20 // their checksums do not depend on it
+		}
+		results, err := b.Measure(t.Context(), size, once, bench.On(dev))
+		if must(t, err); math.Abs(results[0].Checksum/checksums[b.Name]-1) > 1e-4 {
+			t.Errorf("%s: the checksum is %v, want %v", b.Name, results[0].Checksum, checksums[b.Name])
+		}
 	}
 }
 
 func TestFailuresNameTheirCauseAndLeaveNoMemory(t *testing.T) {
-	dev, b := open(t, "pool"), bench.All()[0]
-	b.Size = 1 << 52
-	if _, err := b.Measure(t.Context(), dev); !errors.Is(err, acc.ErrOutOfMemory) {
-		t.Errorf("a huge size gave: %v", err)
+	dev := open(t, "pool")
+	for _, b := range selected(t, "streams", "kernels", "algorithms", "newcomer", "copies") {
+		if b.Name == "photons" { // it needs no memory
+			continue
+		}
+		if err := b.Check(t.Context(), dev, 1<<52); !errors.Is(err, acc.ErrOutOfMemory) && !strings.Contains(err.Error(), "too large") {
+			t.Errorf("%s: a huge size gave: %v", b.Name, err)
+		}
 	}
-	b.Size = 0
-	if _, err := b.Measure(t.Context(), dev); err == nil || !strings.Contains(err.Error(), "size 0") {
+	b := bench.All()[0]
+	if err := b.Check(t.Context(), dev, 0); err == nil || !strings.Contains(err.Error(), "size is 0") {
 		t.Errorf("size 0 gave: %v", err)
 	}
-	b.Size = 100
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := b.Measure(ctx, dev); !errors.Is(err, context.Canceled) {
+	if err := b.Check(ctx, dev, 100); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled context gave: %v", err)
 	}
 }
 
-func ExampleBenchmark_Measure() {
-	dev, err := acc.Default()
-	if err != nil {
-		log.Fatal(err)
+// scripted is a benchmark that notes who runs it, and whose checksum depends on the backend.
+func scripted(log *[]string, checksums map[string]float64) bench.Benchmark {
+	return bench.Benchmark{Name: "scripted", Tolerance: 0.01, Prepare: func(s *bench.Setup, _ int) bench.Work {
+		who := s.Device.Properties().Backend
+		note := func() { *log = append(*log, who) }
+		return bench.Work{Run: note, Go: note, Checksum: func() float64 { return checksums[who] }}
+	}}
+}
+
+func TestContestantsTakeTurns(t *testing.T) {
+	var log []string
+	results, err := scripted(&log, nil).Measure(t.Context(), 1, bench.Plan{Turns: 3, Time: time.Nanosecond}, bench.On(open(t, "pool")), bench.On(open(t, "debug")))
+	must(t, err)
+	if got, want := slices.Compact(log), slices.Repeat([]string{"pool", "debug"}, 1+3); !slices.Equal(got, want) {
+		t.Errorf("the order was %v, want %v", got, want)
 	}
-	triad, err := bench.Lookup("triad")
-	if err != nil {
-		log.Fatal(err)
+	if r := results[1]; len(r.Turns) != 3 || r.Seconds != slices.Min(r.Turns) || r.First != "pool" || r.VersusFirst != results[0].Seconds/r.Seconds {
+		t.Errorf("got %+v", results)
 	}
-	triad.Size = 1000
-	result, err := triad.Measure(context.Background(), dev)
-	if err != nil {
-		log.Fatal(err)
+}
+
+func TestWrongResultHasNoTime(t *testing.T) {
+	for _, wrong := range []float64{102, math.NaN()} {
+		b := scripted(new([]string), map[string]float64{"serial": 100, "debug": wrong, "pool": 100.5}) // plain Go's memory is on serial
+		results, err := b.Measure(t.Context(), 1, once, bench.On(open(t, "debug")), bench.On(open(t, "pool")), bench.PlainGo())
+		if err == nil || !strings.Contains(err.Error(), "on debug: the checksum is") {
+			t.Errorf("the error is %v", err)
+		}
+		if len(results) != 2 || results[0].Contestant != "pool" || results[1].Contestant != "go" {
+			t.Errorf("the results are %+v", results)
+		}
 	}
-	fmt.Printf("%s %.2f\n", result.Name, result.Checksum)
-	// Output: triad 0.32
+}
+
+func TestChecksumsNoticeValuesInTheWrongPlaces(t *testing.T) {
+	right, wrong := slices.All([]float32{1, -2, 3, 4}), slices.All([]float32{1, -2, 4, 3})
+	if bench.Hash(right) == bench.Hash(wrong) || math.Abs(bench.Weighted(right)/bench.Weighted(wrong)-1) < 0.01 || bench.Mean(right) != 1.5 {
+		t.Errorf("hash %v and %v, weighted %v and %v", bench.Hash(right), bench.Hash(wrong), bench.Weighted(right), bench.Weighted(wrong))
+	}
+}
+
+func TestShareIsOfTheNearerPeak(t *testing.T) {
+	c := bench.On(open(t, "pool"))
+	c.Peak = bench.Peak{Bytes: 1e9, Flops: 1e3}
+	results, err := selected(t, "kmeans")[0].Measure(t.Context(), 10, once, c)
+	must(t, err)
+	if r := results[0]; r.Flops != 3*8*16*10 || r.Share != r.Flops/1e3/r.Seconds {
+		t.Errorf("got %+v", r)
+	}
 }

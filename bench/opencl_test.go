@@ -1,15 +1,17 @@
 //go:build opencl
 
-package bench
+package bench_test
 
 import (
 	_ "embed"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend/opencl"
+	"github.com/guanaco-hpc/guanaco/bench"
 	"github.com/guanaco-hpc/guanaco/bench/internal/kernels"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
@@ -59,16 +61,14 @@ func callLike(k kernel.Kernel) call {
 
 // byHand returns the benchmark with its kernel replaced by the hand-written one.
 // Work-groups are rows of at most width work-items or, for 0, the driver's choice.
-func byHand(tb testing.TB, b Benchmark, width int) Benchmark {
-	generated := b.prepare
-	b.prepare = func(s *setup, size int) work {
+func byHand(b bench.Benchmark, width int) bench.Benchmark {
+	generated := b.Prepare
+	b.Prepare = func(s *bench.Setup, size int) bench.Work {
 		w := generated(s, size)
-		c := callLike(w.kernel)
-		k, err := opencl.Build(s.queue.Device().Backend(), handWrittenSource, c.name, "-cl-fast-relaxed-math", "-w")
-		if err != nil {
-			tb.Fatal(err)
-		}
-		s.frees = append(s.frees, k.Close)
+		c := callLike(w.Kernel)
+		k, err := opencl.Build(s.Device.Backend(), handWrittenSource, c.name, "-cl-fast-relaxed-math", "-w")
+		s.Check(err)
+		s.Defer(k.Close)
 		var args []any
 		for i := range c.buffers {
 			args = append(args, opencl.Buffer(i))
@@ -80,45 +80,38 @@ func byHand(tb testing.TB, b Benchmark, width int) Benchmark {
 				local[0]--
 			}
 		}
-		w.tasks[len(w.tasks)-1] = queue.Native(k.Launch(c.global, local, append(args, c.scalars...)...), c.buffers...)
+		w.Tasks[len(w.Tasks)-1] = queue.Native(k.Launch(c.global, local, append(args, c.scalars...)...), c.buffers...)
 		return w
 	}
 	return b
 }
 
-func measureOn(tb testing.TB, b Benchmark, backend string) Result {
+// race times a benchmark at its large size, generated and by hand, and compares the checksums.
+func race(tb testing.TB, dev *acc.Device, b bench.Benchmark, plan bench.Plan, width int) (generated, hand float64) {
 	tb.Helper()
-	dev, err := acc.Open(backend, 0, acc.Config{})
-	if err != nil {
-		tb.Fatal(err)
+	ours, err := b.Measure(tb.Context(), slices.Max(b.Sizes), plan, bench.On(dev))
+	must(tb, err)
+	theirs, err := byHand(b, width).Measure(tb.Context(), slices.Max(b.Sizes), plan, bench.On(dev))
+	if must(tb, err); math.Abs(ours[0].Checksum/theirs[0].Checksum-1) > b.Tolerance {
+		tb.Errorf("%s: checksum %v, and by hand %v", b.Name, ours[0].Checksum, theirs[0].Checksum)
 	}
-	defer dev.Close()
-	r, err := b.Measure(tb.Context(), dev)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return r
-}
-
-var tinySizes = map[string]int{
-	"triad": 1024, "dot": 1024, "mandelbrot": 32, "blackscholes": 1024, "nbody": 64, "stencil": 8, "histogram": 4096, "matmul": 32,
+	return ours[0].Seconds, theirs[0].Seconds
 }
 
 func TestOpenCLHasTheOraclesChecksums(t *testing.T) {
-	for _, b := range All() {
-		b.Size, b.Runs = tinySizes[b.Name], 2
-		if got, want := measureOn(t, b, "opencl"), measureOn(t, b, "debug"); !got.Agrees(want) {
-			t.Errorf("%s: checksum %v, want %v", b.Name, got.Checksum, want.Checksum)
-		}
+	sizes := map[string]int{
+		"triad": 1024, "dot": 1024, "mandelbrot": 32, "blackscholes": 1024, "nbody": 64, "stencil": 8, "histogram": 4096, "matmul": 32,
+	}
+	dev := open(t, "opencl")
+	for _, b := range selected(t, "kernels") {
+		must(t, b.Check(t.Context(), dev, sizes[b.Name]))
 	}
 }
 
 func TestOpenCLByHandDoesTheSameWorkAtFullSize(t *testing.T) {
-	for _, b := range All() {
-		b.Runs = 1
-		if got, want := measureOn(t, b, "opencl"), measureOn(t, byHand(t, b, 0), "opencl"); !got.Agrees(want) {
-			t.Errorf("%s: checksum %v, and by hand %v", b.Name, got.Checksum, want.Checksum)
-		}
+	dev := open(t, "opencl")
+	for _, b := range selected(t, "kernels") {
+		race(t, dev, b, once, 0)
 	}
 }
 
@@ -127,21 +120,18 @@ func TestOpenCLByHandDoesTheSameWorkAtFullSize(t *testing.T) {
 //
 //	go test -tags opencl -run '^$' -bench HandWritten -benchtime 1x ./bench
 func BenchmarkOpenCLAgainstHandWritten(b *testing.B) {
-	logSum := 0.0
+	dev, eight, logSum := open(b, "opencl"), selected(b, "kernels"), 0.0
 	fmt.Printf("%-14s %13s %13s %6s\n", "kernel", "generated ms", "by hand ms", "speed")
-	for _, benchmark := range All() {
+	for _, benchmark := range eight {
 		// The two take turns, so that each has as many tries and meets the same noise.
 		generated, hand := math.Inf(1), math.Inf(1)
 		for _, width := range []int{0, 1, 16, 256} {
-			ours, theirs := measureOn(b, benchmark, "opencl"), measureOn(b, byHand(b, benchmark, width), "opencl")
-			if !ours.Agrees(theirs) {
-				b.Errorf("%s: checksum %v, and by hand %v", benchmark.Name, ours.Checksum, theirs.Checksum)
-			}
-			generated, hand = min(generated, ours.Seconds), min(hand, theirs.Seconds)
+			ours, theirs := race(b, dev, benchmark, bench.Plan{Turns: 3}, width)
+			generated, hand = min(generated, ours), min(hand, theirs)
 		}
 		fmt.Printf("%-14s %13.2f %13.2f %6.2f\n", benchmark.Name, 1e3*generated, 1e3*hand, hand/generated)
 		logSum += math.Log(hand / generated)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(math.Exp(logSum/float64(len(All()))), "geomean-speed")
+	b.ReportMetric(math.Exp(logSum/float64(len(eight))), "geomean-speed")
 }

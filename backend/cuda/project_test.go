@@ -45,18 +45,11 @@ func TestCardGivesTheBenchmarksChecksums(t *testing.T) {
 	sizes := map[string]int{
 		"triad": 50003, "dot": 50003, "mandelbrot": 75, "blackscholes": 1001, "nbody": 277, "stencil": 21, "histogram": 70001, "matmul": 75,
 	}
-	oracle := openWith(t, "debug", 0, acc.Config{})
 	dev, kernels := recording(t, false)
-	for _, b := range bench.All() {
-		t.Run(b.Name, func(t *testing.T) {
-			b.Size, b.Runs = sizes[b.Name], 2
-			want, err := b.Measure(t.Context(), oracle)
-			must(t, err)
-			got, err := b.Measure(t.Context(), dev)
-			if must(t, err); !got.Agrees(want) || want.Checksum == 0 {
-				t.Errorf("the checksum is %v, want %v", got.Checksum, want.Checksum)
-			}
-		})
+	eight, err := bench.Select(bench.All(), "kernels")
+	must(t, err)
+	for _, b := range eight {
+		t.Run(b.Name, func(t *testing.T) { must(t, b.Check(t.Context(), dev, sizes[b.Name])) })
 	}
 	compileForEveryArchitecture(t, kernels(), noSpills)
 }

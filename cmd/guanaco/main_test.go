@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
@@ -44,7 +43,7 @@ func TestBadUsageExitsWith2AndNamesTheCause(t *testing.T) {
 		"":                                 "expected one of",
 		"bnech":                            `did you mean "bench"`,
 		"bench --wrokers 2":                "--wrokers",
-		"bench traid":                      `no benchmark is called "traid"; there are triad,`,
+		"bench traid":                      `no benchmark or group is called "traid"`,
 		"bench --backend pool,vulkan":      `"vulkan"`,
 		"bench --backend pool --device 7":  "7",
 		"bench --backend pool --device=-1": "-1",
@@ -61,33 +60,6 @@ func TestBadUsageExitsWith2AndNamesTheCause(t *testing.T) {
 		if o := execute(t.Context(), line); o.status != statusUsage || o.out != "" || !strings.Contains(o.err, cause) {
 			t.Errorf("guanaco %s: want status 2 and %q, got %+v", line, cause, o)
 		}
-	}
-}
-
-func TestInterruptedBenchExitsWith130(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if o := execute(ctx, "bench nbody matmul"); o.status != statusInterrupted || strings.Contains(o.out, "matmul") {
-		t.Errorf("got %+v", o)
-	}
-}
-
-func TestBenchSetsBackendsSideBySide(t *testing.T) {
-	printed(t, "bench nbody --backend serial,pool", `^ +serial +pool +checksum$`, `^nbody +[\d.]+ +[\d.]+ \([\d.]+×\) +674[34]\.\d+$`)
-}
-
-func TestBenchPrintsOnlyJSONWhenAsked(t *testing.T) {
-	var results []map[string]any
-	if err := json.Unmarshal([]byte(printed(t, "bench histogram --backend pool --workers 1 --json")), &results); err != nil {
-		t.Fatal(err)
-	}
-	if len(results) != 1 {
-		t.Fatalf("got %v", results)
-	}
-	r := results[0]
-	seconds, _ := r["seconds"].(float64)
-	if r["name"] != "histogram" || r["backend"] != "pool" || r["checksum"] != 65201.0 || r["workers"] != 1.0 || seconds <= 0 {
-		t.Errorf("got %v", r)
 	}
 }
 

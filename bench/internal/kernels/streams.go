@@ -2,6 +2,42 @@ package kernels
 
 import "github.com/guanaco-hpc/guanaco/kernel"
 
+// Copy sets C to A.
+type Copy struct{ A, C kernel.View[float64] }
+
+// Run implements [kernel.Kernel].
+func (k Copy) Run(b kernel.Block) {
+	a, c := k.A.In(b), k.C.In(b)
+	for i := range b.Elements(len(c)) {
+		c[i] = a[i]
+	}
+}
+
+// Mul sets B to Scale × C.
+type Mul struct {
+	B, C  kernel.View[float64]
+	Scale float64
+}
+
+// Run implements [kernel.Kernel].
+func (k Mul) Run(block kernel.Block) {
+	b, c := k.B.In(block), k.C.In(block)
+	for i := range block.Elements(len(b)) {
+		b[i] = k.Scale * c[i]
+	}
+}
+
+// Add sets C to A + B.
+type Add struct{ A, B, C kernel.View[float64] }
+
+// Run implements [kernel.Kernel].
+func (k Add) Run(block kernel.Block) {
+	a, b, c := k.A.In(block), k.B.In(block), k.C.In(block)
+	for i := range block.Elements(len(c)) {
+		c[i] = a[i] + b[i]
+	}
+}
+
 // Triad sets A to B + Scale × C.
 type Triad struct {
 	A, B, C kernel.View[float64]
