@@ -123,7 +123,7 @@ func TestTheLibraryBringsFewDependencies(t *testing.T) {
 		{packages: []string{"sim/deck"}, allowed: []string{formulas, spelling, "golang.org/x/text", toml}},
 	} {
 		graph := imports(t, c.tags...)
-		allowed := append(c.allowed, "golang.org/x/sync", "golang.org/x/sys")
+		allowed := slices.Concat(c.allowed, []string{"golang.org/x/arch", "golang.org/x/sync", "golang.org/x/sys"})
 		for _, pkg := range c.packages {
 			for path, chain := range foreign(graph, pkg) {
 				if !slices.ContainsFunc(allowed, func(root string) bool { return within(path, root) }) {

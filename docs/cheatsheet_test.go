@@ -1,4 +1,4 @@
-package guanaco_test
+package docs_test
 
 import (
 	"fmt"
@@ -23,12 +23,12 @@ import (
 	"math/bits"
 	"math/cmplx"
 
-	"` + module + `acc"
-	"` + module + `acc/algo"
-	"` + module + `acc/tune"
-	"` + module + `kernel"
-	"` + module + `kernel/rand"
-	"` + module + `queue"
+	"` + modulePath + `/acc"
+	"` + modulePath + `/acc/algo"
+	"` + modulePath + `/acc/tune"
+	"` + modulePath + `/kernel"
+	"` + modulePath + `/kernel/rand"
+	"` + modulePath + `/queue"
 )
 
 %s
@@ -102,7 +102,7 @@ func statements(section string) string {
 }
 
 func TestCheatSheetSnippetsCompileAsGoAndAsKernels(t *testing.T) {
-	page, err := os.ReadFile("docs/cheatsheet.md")
+	page, err := os.ReadFile("cheatsheet.md")
 	if err != nil {
 		t.Fatal(err)
 	}
