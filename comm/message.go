@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/comm/internal/transport"
+	"github.com/guanaco-hpc/guanaco/internal/core"
 	"github.com/guanaco-hpc/guanaco/internal/device"
 )
 
@@ -83,26 +84,18 @@ func check[T any](c *Comm, peer int) error {
 	return c.usable()
 }
 
-// structs remembers whether each struct type is free of pointers.
-var structs sync.Map
+// plain remembers whether each array and struct type is free of pointers.
+var plain sync.Map
 
 func pointerFree(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return pointerFree(t.Elem())
-	case reflect.Struct:
-		if known, ok := structs.Load(t); ok {
-			return known.(bool)
-		}
-		free := true
-		for i := range t.NumField() {
-			free = free && pointerFree(t.Field(i).Type)
-		}
-		structs.Store(t, free)
-		return free
-	default:
-		return t.Kind() <= reflect.Complex128
+	if kind := t.Kind(); kind != reflect.Array && kind != reflect.Struct {
+		return core.IsPlain(t)
 	}
+	free, ok := plain.Load(t)
+	if !ok {
+		free, _ = plain.LoadOrStore(t, core.IsPlain(t))
+	}
+	return free.(bool)
 }
 
 func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }

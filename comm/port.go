@@ -74,7 +74,7 @@ func StartReceiveView[T any](p *Port, from, tag int, dst kernel.View[T]) *Reques
 func startSend[T any](p *Port, to, tag int, src kernel.View[T], copied bool, before error) *Request {
 	r, err := newMessage[T](p.comm, to, tag)
 	if err = cmp.Or(before, err); err == nil {
-		err = p.locate(r, device.SpanOf(src), copied)
+		err = p.locate(r, device.SpanOf(src), copied, p.takesCUDA(to))
 	}
 	if s := r.device; err == nil && s != nil && s.pinned != nil {
 		err = p.copy(queue.Download(elements[T](r.data.Host), acc.Part[T](src)))
@@ -89,7 +89,7 @@ func startSend[T any](p *Port, to, tag int, src kernel.View[T], copied bool, bef
 func startReceive[T any](p *Port, from, tag int, dst kernel.View[T], before error) *Request {
 	r, err := newMessage[T](p.comm, from, tag)
 	if err = cmp.Or(before, err); err == nil {
-		err = p.locate(r, device.SpanOf(dst), false)
+		err = p.locate(r, device.SpanOf(dst), false, p.takesCUDA(from))
 	}
 	if err != nil {
 		return r.refuse(err)
@@ -104,8 +104,9 @@ func startReceive[T any](p *Port, from, tag int, dst kernel.View[T], before erro
 	return r
 }
 
-// locate sets the memory that a request's message comes from or goes to.
-func (p *Port) locate(r *Request, span device.Span, staged bool) error {
+// locate sets the memory that a request's message comes from or goes to: pinned
+// memory if staged is set, and if direct is, perhaps a device pointer.
+func (p *Port) locate(r *Request, span device.Span, staged, direct bool) error {
 	if span.Len == 0 {
 		return nil
 	}
@@ -121,7 +122,7 @@ func (p *Port) locate(r *Request, span device.Span, staged bool) error {
 		r.data = transport.Data{Host: unsafe.Slice((*byte)(host), size), Size: size}
 		return nil
 	}
-	if memory, ok := span.Buffer.Memory().(gpudirect.Memory); ok && !staged && p.takesCUDA(r.peer) {
+	if memory, ok := span.Buffer.Memory().(gpudirect.Memory); ok && !staged && direct {
 		if address, within := memory.Direct(); address != 0 {
 			r.data = transport.Data{Device: address + uintptr(span.View().Offset), Context: within, Size: size}
 			return nil
@@ -184,6 +185,9 @@ type staging struct {
 
 // finish follows the end of the request, which err tells.
 func (s *staging) finish(r *Request, err error) error {
+	if s == nil {
+		return err
+	}
 	s.once.Do(func() {
 		if err == nil && s.upload != nil && r.data.Device == 0 {
 			err = s.upload(r.data.Host)

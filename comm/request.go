@@ -127,16 +127,10 @@ func (r *Request) bell() <-chan struct{} {
 }
 
 func (r *Request) outcome() error {
-	var err error
 	if r.done.Load() {
-		err = r.err
-	} else {
-		err = r.world.err()
+		return r.device.finish(r, r.err)
 	}
-	if r.device != nil {
-		return r.device.finish(r, err)
-	}
-	return err
+	return r.device.finish(r, r.world.err())
 }
 
 // Len returns the number of elements of a message that has been sent or

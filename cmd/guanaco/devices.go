@@ -12,6 +12,8 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/acc/memtest"
+	"github.com/guanaco-hpc/guanaco/comm"
+	_ "github.com/guanaco-hpc/guanaco/comm/mpi"
 )
 
 // deviceFlags choose the one device that a command runs on.
@@ -21,6 +23,23 @@ type deviceFlags struct {
 }
 
 func (f deviceFlags) open() (*acc.Device, error) { return f.Within.open(f.Backend) }
+
+// forRank returns the flags for a rank's device, and how many ranks have that
+// device. Unless one is named, those of a host are dealt to its ranks in turn,
+// from the default on.
+func (f deviceFlags) forRank(c *comm.Comm) (flags deviceFlags, sharers int, err error) {
+	first, err := f.describe()
+	if err != nil || f.Within.Device != nil {
+		return f, c.LocalSize(), err
+	}
+	devices, err := acc.Devices(first.Backend)
+	if err != nil {
+		return f, 0, err
+	}
+	n := len(devices)
+	f.Within.Device = new((first.Index + c.LocalRank()) % n)
+	return f, (c.LocalSize() - c.LocalRank()%n + n - 1) / n, nil
+}
 
 // withinFlags choose a device, given its backend.
 type withinFlags struct {
@@ -68,9 +87,12 @@ func (f withinFlags) open(backend string) (*acc.Device, error) {
 	return dev, err
 }
 
+const mib = 1 << 20
+
 type devicesCmd struct {
-	Memtest bool        `help:"Test the memory of one device instead."`
-	Size    int64       `placeholder:"MIB" help:"How much to test (default: 90 % of what is free on a GPU, and up to 1024 MiB on a CPU)."`
+	Memtest bool        `help:"Test the memory of each rank's device instead."`
+	Ranks   int         `placeholder:"N" help:"Ranks to test with, over the devices of this host (default: those of an MPI launcher, else one)."`
+	Size    int64       `placeholder:"MIB" help:"How much each rank tests (default: 90 % of what is free on a GPU, and up to 1024 MiB on a CPU)."`
 	Device  deviceFlags `embed:""`
 }
 
@@ -79,35 +101,66 @@ func (*devicesCmd) Help() string { return "Example:\n\n    guanaco devices" }
 
 func (c *devicesCmd) Run(ctx context.Context, con *console) error {
 	if c.Memtest {
-		return c.memtest(ctx, con)
+		return comm.Run(ctx, c.Ranks, func(ctx context.Context, ranks *comm.Comm) error { return c.memtest(ctx, con, ranks) })
 	}
 	return listDevices(con)
 }
 
-func (c *devicesCmd) memtest(ctx context.Context, con *console) (err error) {
-	const mib, mostOnCPU = 1 << 20, 1024
-	dev, err := c.Device.open()
+// memtest has rank 0 print a line for each rank. A rank with a fault lets the
+// others finish, so that one run finds all the bad devices of a job.
+func (c *devicesCmd) memtest(ctx context.Context, con *console, ranks *comm.Comm) (err error) {
+	flags, sharers, err := c.Device.forRank(ranks)
 	if err != nil {
 		return err
+	}
+	dev, err := flags.open()
+	if err != nil {
+		return fmt.Errorf("on %s: %w", ranks.Host(), err)
 	}
 	defer func() { err = errors.Join(err, dev.Close()) }()
-	free, total, err := dev.MemoryInfo()
+	size, err := c.sizeFor(dev, sharers)
 	if err != nil {
+		return fmt.Errorf("on %s: %w", ranks.Host(), err)
+	}
+	report := func(text string) error {
+		lines, err := comm.Gather(ranks, 0, fmt.Appendf(nil, "rank %d on %s: %s\n", ranks.Rank(), ranks.Host(), text))
+		if err == nil && ranks.Rank() == 0 {
+			_, err = con.out.Write(slices.Concat(lines...))
+		}
 		return err
 	}
-	size := free / mib * 9 / 10
+	// No rank may allocate before all have seen how much is free.
+	if err := cmp.Or(report(fmt.Sprintf("testing %d MiB on %v (%s)", size, dev, dev.Properties().Name)), comm.Barrier(ranks)); err != nil {
+		return err
+	}
+	verdict, failed := "no fault found", []int{0}
+	if err := memtest.Run(ctx, dev, size*mib); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		verdict, failed[0] = err.Error(), 1
+	}
+	if err := cmp.Or(report(verdict), comm.AllReduce(ranks, comm.Sum, failed)); err != nil || failed[0] == 0 || ranks.Rank() != 0 {
+		return err
+	}
+	return fmt.Errorf("the memory test failed on %d of %d ranks", failed[0], ranks.Size())
+}
+
+// sizeFor returns how many MiB to test, for one of so many ranks on a device.
+func (c *devicesCmd) sizeFor(dev *acc.Device, sharers int) (int64, error) {
+	const mostOnCPU = 1024
+	free, total, err := dev.MemoryInfo()
+	if err != nil {
+		return 0, err
+	}
+	free /= mib * int64(sharers)
+	size := free * 9 / 10
 	if dev.Properties().Kind == acc.CPU {
 		size = min(size, mostOnCPU)
 	}
-	if size = cmp.Or(c.Size, size); size < 1 || size > math.MaxInt64/mib || total > 0 && size > free/mib {
-		return usageError{fmt.Errorf("cannot test %d MiB: %v reports %d MiB free; choose a --size", size, dev, free/mib)}
+	if size = cmp.Or(c.Size, size); size < 1 || size > math.MaxInt64/mib || total > 0 && size > free {
+		return 0, usageError{fmt.Errorf("cannot test %d MiB: %v has %d MiB free for each of its ranks; choose a --size", size, dev, free)}
 	}
-	fmt.Fprintf(con.out, "testing %d MiB on %v (%s)\n", size, dev, dev.Properties().Name)
-	if err := memtest.Run(ctx, dev, size*mib); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(con.out, "no fault found")
-	return err
+	return size, nil
 }
 
 func listDevices(con *console) error {

@@ -101,7 +101,8 @@ func TestDryRunPrintsTheMemoryAndWhatIsTooCoarse(t *testing.T) {
 }
 
 func TestMemtestTestsTheSizeAskedForAndRefusesMoreThanIsFree(t *testing.T) {
-	printed(t, "devices --memtest --size 3", `^testing 3 MiB`, `^no fault found`)
+	host, _ := os.Hostname()
+	printed(t, "devices --memtest --size 3 --ranks 2", `^rank 0 on `+host+`: testing 3 MiB`, `^rank 1 on `+host+`: no fault found`)
 	if o := execute(t.Context(), "devices --memtest --size 9000000000000"); o.status != statusUsage {
 		t.Errorf("status %d: %s", o.status, o.err)
 	}

@@ -10,7 +10,6 @@ import (
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/comm/internal/transport"
-	"github.com/guanaco-hpc/guanaco/internal/dynlib"
 )
 
 const (
@@ -188,6 +187,6 @@ func (t *link) finalise() {
 			t.Cancel.Call(uintptr(request))
 			t.Wait.Call(uintptr(request), uintptr(t.StatusIgnore))
 		}
-		dynlib.Guard(func() { t.Finalize.Call() })
+		t.leave()
 	})
 }

@@ -113,6 +113,16 @@ func (l *library) takesCUDA() bool {
 	return os.Getenv("MPICH_GPU_SUPPORT_ENABLED") == "1" || l.QueryCUDASupport != 0 && int32(l.QueryCUDASupport.Call()) == 1
 }
 
+// leave finalises the library, on the thread that started it. Nobody could act on a failure.
+func (l *library) leave() {
+	dynlib.Guard(func() { l.Finalize.Call() })
+	// From 4.1 on, MPICH takes leave of its launcher only in an exit handler.
+	// Without that, the first rank to exit counts as crashed and the rest are killed.
+	if strings.HasPrefix(l.version, "MPICH") {
+		_ = l.file.Close()
+	}
+}
+
 // check turns what a function returned into an error.
 func (l *library) check(f dynlib.Func, result uintptr) error {
 	if int32(result) == 0 {

@@ -107,8 +107,9 @@ func (t *link) initialise(l transport.Launcher) error {
 	}
 	// A library that does not know the launcher starts each process as a world of its own.
 	if p := t.place; p.Size == 1 || l.Size != 0 && p.Size != l.Size {
-		return errors.Join(fmt.Errorf("%v %w: it finds %d of the ranks of %s. Start with that library's launcher, or set %s to the launcher's library",
-			t.library, errMismatch, p.Size, l.Name, libraryEnv), t.try(t.Finalize))
+		t.leave()
+		return fmt.Errorf("%v %w: it finds %d of the ranks of %s. Start with that library's launcher, or set %s to the launcher's library",
+			t.library, errMismatch, p.Size, l.Name, libraryEnv)
 	}
 	return cmp.Or(t.communicators(), t.capabilities())
 }

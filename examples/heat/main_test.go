@@ -1,20 +1,32 @@
 package main
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"testing"
+
+	"github.com/guanaco-hpc/guanaco/comm"
 )
 
-func TestWaveDecaysAtTheDiscreteRateInEveryCell(t *testing.T) {
-	const n, rate, pairs = 37, 0.2, 20
-	start, decay := wave(n, rate)
-	u, _ := wave(n, rate)
-	if err := diffuse(t.Context(), u, rate, pairs); err != nil {
-		t.Fatal(err)
-	}
-	for i, got := range u.Flat() {
-		if want := float64(start.Flat()[i]) * math.Pow(decay, 2*pairs); !(math.Abs(float64(got)-want) < 2e-6) {
-			t.Fatalf("cell %d, %d is %v, want %v", i%n, i/n, got, want)
+func TestWaveDecaysAtTheDiscreteRateInEveryCellOnAnyRanks(t *testing.T) {
+	const n, rate, steps = 13, 0.2, 21
+	// Eight ranks have strips of one row and of two.
+	for _, ranks := range []int{1, 2, 3, 8} {
+		err := comm.Run(t.Context(), ranks, func(ctx context.Context, c *comm.Comm) error {
+			u, err := solve(ctx, c, n, rate, steps)
+			if err != nil || c.Rank() != 0 {
+				return err
+			}
+			for i := range n * n {
+				if want := wave(n, i%n, i/n) * decay(n, rate, steps); !(math.Abs(float64(u[i])-want) < 2e-6) {
+					return fmt.Errorf("cell %d, %d is %v, want %v", i%n, i/n, u[i], want)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Errorf("on %d ranks: %v", ranks, err)
 		}
 	}
 }

@@ -33,8 +33,8 @@ type Spec struct {
 	Install string
 }
 
-// A Library is a loaded C library. It stays loaded until the process ends:
-// drivers keep threads and exit handlers that unloading would orphan.
+// A Library is a loaded C library. As a rule it stays loaded until the process
+// ends: drivers keep threads that unloading would orphan.
 type Library struct {
 	// Path is the name that the library was loaded by.
 	Path string
@@ -56,6 +56,13 @@ func (s Spec) Open() (*Library, error) {
 		causes = append(causes, err.Error())
 	}
 	return nil, s.missing(strings.Join(causes, "; "))
+}
+
+// Close unloads the library, under [Guard]. That is the only way to have its exit
+// handlers run, since a Go program does not end through the C library's exit.
+func (l *Library) Close() (err error) {
+	Guard(func() { err = unload(l.handle) })
+	return err
 }
 
 // candidates returns the names to load, in order.

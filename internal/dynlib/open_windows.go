@@ -13,6 +13,8 @@ func open(path string) (uintptr, error) {
 	return uintptr(handle), nil
 }
 
+func unload(handle uintptr) error { return syscall.FreeLibrary(syscall.Handle(handle)) }
+
 func lookup(handle uintptr, name string) uintptr {
 	address, _ := syscall.GetProcAddress(syscall.Handle(handle), name) // 0 says all that the error does
 	return address
