@@ -14,7 +14,7 @@ import (
 // its assembly. It compiles the kernel again, so that no launch pays for it.
 func (p *Program) Listing() string {
 	isa := p.isa
-	f, notes := lower.Lower(p.kernel, isa)
+	f, notes, _ := lower.Lower(p.kernel, isa) // it has succeeded before
 	code := mach.Allocate(f, isa)
 	text, starts := isa.Encode(code)
 

@@ -76,10 +76,13 @@ func (e Engine) Compile(k *ir.Kernel) (*Program, error) {
 	if bytes > maxArrayBytes {
 		return nil, fmt.Errorf("kernel %s: its arrays take %d bytes a block, and the limit is %d; keep the data in a buffer", k.Name, bytes, maxArrayBytes)
 	}
-	f, _ := lower.Lower(k, isa)
+	f, _, err := lower.Lower(k, isa)
+	if err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
+	}
 	code := mach.Allocate(f, isa)
 	text, _ := isa.Encode(code)
-	text, err := pages.Code(text)
+	text, err = pages.Code(text)
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: mapping its code: %w", k.Name, err)
 	}

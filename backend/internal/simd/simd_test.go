@@ -101,6 +101,16 @@ func (k endless) Run(b kernel.Block) {
 
 func build(t *testing.T, k kernel.Kernel) *simd.Program {
 	t.Helper()
+	p, err := tryBuild(t, k)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.Close)
+	return p
+}
+
+func tryBuild(t *testing.T, k kernel.Kernel) (*simd.Program, error) {
+	t.Helper()
 	engine, err := simd.Native()
 	if err != nil {
 		t.Fatal(err)
@@ -116,12 +126,7 @@ func build(t *testing.T, k kernel.Kernel) *simd.Program {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := engine.Compile(code)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(p.Close)
-	return p
+	return engine.Compile(code)
 }
 
 func TestRegularAccessesNeedNoGatherOrScatter(t *testing.T) {

@@ -64,6 +64,9 @@ func (e *emitter) scoped(isLoop bool, emit func()) {
 }
 
 func (e *emitter) register(c mach.Class, depth int) mach.Reg {
+	if len(e.f.Regs) > maxRegs {
+		panic(tooLarge{})
+	}
 	e.f.Regs = append(e.f.Regs, mach.RegInfo{Class: c})
 	e.depth = append(e.depth, depth)
 	return mach.Reg(len(e.f.Regs) - 1)

@@ -8,6 +8,7 @@
 package lower
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd/mach"
@@ -51,8 +52,21 @@ type lowerer struct {
 
 var header mach.Header
 
+// maxRegs bounds the memory that compiling takes: one IR instruction can become hundreds here.
+const maxRegs = 1 << 20
+
+// tooLarge is the panic that ends a lowering at maxRegs.
+type tooLarge struct{}
+
 // Lower returns the code that runs a range of a kernel's blocks.
-func Lower(k *ir.Kernel, isa mach.ISA) (*mach.Func, []Note) {
+func Lower(k *ir.Kernel, isa mach.ISA) (_ *mach.Func, _ []Note, err error) {
+	defer func() {
+		if cause := recover(); cause == (tooLarge{}) {
+			err = fmt.Errorf("it is too large: its machine code has more than %d values; split the kernel", maxRegs)
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
 	l := &lowerer{
 		emitter: newEmitter(isa), k: k, values: make([]value, k.IDs),
 		runs: map[*ir.Instr]run{}, sums: map[*ir.Instr]value{}, preloaded: map[*ir.Instr]bool{},
@@ -68,7 +82,7 @@ func Lower(k *ir.Kernel, isa mach.ISA) (*mach.Func, []Note) {
 		l.body(k.Body)
 	})
 	l.effect(mach.Inst{Op: mach.Return, Imm: mach.Done})
-	return l.finish(), l.notes
+	return l.finish(), l.notes, nil
 }
 
 // argument returns the launch's argument word i.

@@ -1,6 +1,7 @@
 package mach
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 )
@@ -80,7 +81,7 @@ func (a *allocator) edge(label int64) (moves []Placed) {
 }
 
 // shuffle appends the moves for one class: stores, then copies, then loads.
-func (a *allocator) shuffle(moves []Placed, c Class, live regSet, want *state) []Placed {
+func (a *allocator) shuffle(moves []Placed, c Class, live *regSet, want *state) []Placed {
 	var goesTo [32]int // where the value of each of the sources must go
 	var sources, filled uint32
 	stored := ^a.dirty[c]
@@ -130,42 +131,23 @@ func (a *allocator) shuffle(moves []Placed, c Class, live regSet, want *state) [
 // prepare settles, ahead of a loop, which of the live values stay in registers
 // around it: those that it changes, then those that it reads most, while the
 // loop's own values leave room.
-func (a *allocator) prepare(l loop, live regSet) {
-	type candidate struct {
-		reg     Reg
-		reads   int
-		changes bool
-	}
-	var candidates [classes][]candidate
-	for r := range live.all() {
-		if info := &a.f.Regs[r]; info.isImmediate() {
-			a.release(r)
-		} else {
-			c := candidate{r, len(l.within(a.live.uses[r])), len(l.within(a.live.defs[r])) > 0}
-			if c.changes {
-				c.reads += len(a.f.Insts)
-			}
-			candidates[info.Class] = append(candidates[info.Class], c)
-		}
-	}
-	for c, list := range candidates {
-		slices.SortStableFunc(list, func(x, y candidate) int { return y.reads - x.reads })
+func (a *allocator) prepare(l loop, live *regSet) {
+	for c := range classes {
 		peak, registers := 0, bits.OnesCount32(a.Registers[c])
 		for _, pressure := range a.live.pressure[l.start : l.end+1] {
 			peak = max(peak, int(pressure[c]))
 		}
-		excess := max(peak-registers, 0)
-		keep := min(max(len(list)-excess, 0), registers)
+		list, excess := a.candidates(l, live, c, registers), max(peak-registers, 0)
+		keep := min(max(int(live.counts()[c])-excess, 0), registers)
 		for keep < min(len(list), registers/2) && list[keep].changes {
 			keep++
 		}
 		for _, r := range a.holds[c] {
-			if !live.has(r) {
+			if !live.has(r) || a.f.Regs[r].isImmediate() {
 				a.release(r)
+			} else if !slices.ContainsFunc(list[:keep], func(v candidate) bool { return v.reg == r }) {
+				a.evict(r)
 			}
-		}
-		for _, v := range list[keep:] {
-			a.evict(v.reg)
 		}
 		for _, v := range list[:keep] {
 			if v.reads > 0 {
@@ -178,4 +160,38 @@ func (a *allocator) prepare(l loop, live regSet) {
 			}
 		}
 	}
+}
+
+type candidate struct {
+	reg     Reg
+	reads   int
+	changes bool
+}
+
+// candidates returns the live values of a class that a loop touches, the most
+// deserving of a register first, and then up to n that it does not.
+func (a *allocator) candidates(l loop, live *regSet, c Class, n int) (list []candidate) {
+	touched := map[Reg]bool{}
+	for i := l.start; i <= l.end; i++ {
+		for _, r := range a.f.Insts[i].touches() {
+			if info := &a.f.Regs[r]; r == 0 || info.Class != c || info.isImmediate() || !live.has(r) || touched[r] {
+				continue
+			}
+			v := candidate{r, len(l.within(a.live.uses[r])), len(l.within(a.live.defs[r])) > 0}
+			if v.changes {
+				v.reads += len(a.f.Insts)
+			}
+			touched[r], list = true, append(list, v)
+		}
+	}
+	slices.SortFunc(list, func(x, y candidate) int { return cmp.Or(y.reads-x.reads, int(x.reg-y.reg)) })
+	for r := range a.live.sets.ofClass(live, c) {
+		if len(list) == len(touched)+n {
+			break
+		}
+		if !touched[r] {
+			list = append(list, candidate{reg: r})
+		}
+	}
+	return list
 }

@@ -1,37 +1,15 @@
 package mach
 
-import (
-	"iter"
-	"math/bits"
-	"slices"
-)
-
-// A regSet is a set of virtual registers.
-type regSet []uint64
-
-func (s regSet) has(r Reg) bool { return s[r>>6]>>(r&63)&1 != 0 }
-func (s regSet) add(r Reg)      { s[r>>6] |= 1 << (r & 63) }
-func (s regSet) remove(r Reg)   { s[r>>6] &^= 1 << (r & 63) }
-
-func (s regSet) all() iter.Seq[Reg] {
-	return func(yield func(Reg) bool) {
-		for i, word := range s {
-			for ; word != 0; word &= word - 1 {
-				if !yield(Reg(i<<6 + bits.TrailingZeros64(word))) {
-					return
-				}
-			}
-		}
-	}
-}
+import "slices"
 
 // A loop is the instructions from a label to the last branch back to it.
 type loop struct{ start, end int32 }
 
 // liveness says where each virtual register holds a value that will be read.
 type liveness struct {
-	in    []regSet // by label
-	loops []loop   // by label; end is 0 where it heads no loop
+	sets  *regSets
+	in    []*regSet // by label
+	loops []loop    // by label; end is 0 where it heads no loop
 	// By register: the places of its reads and writes, in order, and the last
 	// place at which it is live.
 	uses, defs [][]int32
@@ -39,7 +17,7 @@ type liveness struct {
 	// By instruction: bit i says that Reads()[i] is dead afterwards, and
 	// deadResult that Dst is; and how many registers of each class are live.
 	dies     []uint8
-	pressure [][classes]int16
+	pressure [][classes]int32
 }
 
 const deadResult = 1 << 7
@@ -49,37 +27,46 @@ const deadResult = 1 << 7
 func (r *RegInfo) isImmediate() bool { return r.Class == Scalar && r.Home.Kind == Immediate }
 
 func analyze(f *Func) *liveness {
-	n, words := len(f.Regs), len(f.Regs)/64+1
+	n := len(f.Regs)
 	l := &liveness{
-		in: make([]regSet, f.Labels), loops: make([]loop, f.Labels),
+		sets: newRegSets(f.Regs), in: make([]*regSet, f.Labels), loops: make([]loop, f.Labels),
 		uses: make([][]int32, n), defs: make([][]int32, n), end: make([]int32, n),
-		dies: make([]uint8, len(f.Insts)), pressure: make([][classes]int16, len(f.Insts)),
-	}
-	sets := make(regSet, words*(f.Labels+int(classes)))
-	for i := range l.in {
-		l.in[i], sets = sets[:words], sets[words:]
-	}
-	var competing [classes]regSet
-	for c := range competing {
-		competing[c], sets = sets[:words], sets[words:]
-	}
-	for r := 1; r < n; r++ {
-		if info := &f.Regs[r]; !info.isImmediate() {
-			competing[info.Class].add(Reg(r))
-		}
+		dies: make([]uint8, len(f.Insts)), pressure: make([][classes]int32, len(f.Insts)),
 	}
 	l.index(f)
-	for changed := true; changed; {
-		changed = l.sweep(f, &competing)
+	for l.sweep(f) {
 	}
-	for label, loop := range l.loops {
-		if loop.end != 0 {
-			for r := range l.in[label].all() {
-				l.end[r] = max(l.end[r], loop.end)
+	l.extendOverLoops(f)
+	return l
+}
+
+// extendOverLoops has a register that is live at the head of a loop last to its end.
+func (l *liveness) extendOverLoops(f *Func) {
+	var around []int64 // labels, the outermost first
+	for i := range f.Insts {
+		in, at := &f.Insts[i], int32(i)
+		for len(around) > 0 && l.loops[around[len(around)-1]].end < at {
+			around = around[:len(around)-1]
+		}
+		if in.Op == Label && l.loops[in.Imm].end != 0 {
+			around = append(around, in.Imm)
+		}
+		for _, r := range in.touches() {
+			if r == 0 || l.end[r] != at {
+				continue
+			}
+			if outermost := slices.IndexFunc(around, func(label int64) bool { return l.in[label].has(r) }); outermost >= 0 {
+				l.end[r] = l.loops[around[outermost]].end
 			}
 		}
 	}
-	return l
+}
+
+// touches returns the registers that an instruction reads or writes, and zeros.
+func (in *Inst) touches() (regs [7]Reg) {
+	reads := in.Reads()
+	regs[copy(regs[:], reads[:])] = in.Dst
+	return regs
 }
 
 // index finds the loops, and where each register is read and written.
@@ -104,39 +91,33 @@ func (l *liveness) index(f *Func) {
 }
 
 // sweep goes backwards over the code once, and reports whether a label's set grew.
-func (l *liveness) sweep(f *Func, competing *[classes]regSet) (changed bool) {
-	live := make(regSet, len(competing[0]))
-	var count [classes]int16
+func (l *liveness) sweep(f *Func) (changed bool) {
+	live := draft{sets: l.sets, places: make([]int32, len(f.Regs)>>leafShift+1)}
+	var count [classes]int32
 	for i := range slices.Backward(f.Insts) {
 		in := &f.Insts[i]
-		if in.Op == Return || in.Op == Branch {
-			if in.Cond == Always {
-				clear(live)
+		switch in.Op {
+		case Return, Branch:
+			if live.settle(); in.Cond == Always {
+				live.base = nil
 			}
-			count = [classes]int16{}
-			for w := range live {
-				if in.Op == Branch {
-					live[w] |= l.in[in.Imm][w]
-				}
-				for c := range count {
-					count[c] += int16(bits.OnesCount64(live[w] & competing[c][w]))
-				}
+			if in.Op == Branch {
+				live.base = l.sets.union(live.base, l.in[in.Imm])
 			}
-		}
-		if in.Op == Label && !slices.Equal(l.in[in.Imm], live) {
-			copy(l.in[in.Imm], live)
-			changed = true
+			count = live.base.counts()
+		case Label:
+			// Only a branch back to a label has seen its set before this sweep.
+			changed = changed || l.loops[in.Imm].end != 0 && l.in[in.Imm] != live.settle()
+			l.in[in.Imm] = live.settle()
 		}
 		l.dies[i], l.pressure[i] = 0, count
-		if live.has(in.Dst) {
-			live.remove(in.Dst)
+		if in.Dst != 0 && live.set(in.Dst, false) {
 			count[f.Regs[in.Dst].Class]--
 		} else {
 			l.dies[i] = deadResult
 		}
 		for j, r := range in.Reads() {
-			if r != 0 && !live.has(r) {
-				live.add(r)
+			if r != 0 && live.set(r, true) {
 				l.dies[i] |= 1 << j
 				if info := &f.Regs[r]; !info.isImmediate() {
 					count[info.Class]++
