@@ -35,12 +35,6 @@ func (p Peak) share(c Cost, seconds float64) float64 {
 
 func fma(s *Setup, n int) Work {
 	out := Zeros[float32](s, n)
-	k := kernels.FMA{Factor: 0.5, Term: 1, Out: out.View, Chains: kernels.FMAChains}
-	if engine := s.Device.Properties().Engine; engine == "avx2" || engine == "neon" {
-		k.Chains /= 2 // there a vector takes several registers
-	}
-	w := over(n, k)
-	w.Cost = Cost{Items: float64(n), Flops: 2 * kernels.FMASteps * kernels.FMAChains * float64(n)}
-	w.Checksum = checksum(Mean, out)
-	return w
+	cost := Cost{Items: float64(n), Flops: 2 * kernels.FMASteps * kernels.FMAChains * float64(n)}
+	return over(n, kernels.FMA{Factor: 0.5, Term: 1, Out: out.View}).with(cost, nil, nil)
 }

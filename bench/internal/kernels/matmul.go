@@ -38,7 +38,7 @@ func TileFor(p acc.Properties, n int) Tile {
 		return t
 	}
 	// The sums must stay in vector registers, and a panel of the right strip in the first cache.
-	t = Tile{Height: 96, Width: 128, Depth: 128, Rows: 6, Columns: 1, Lanes: 16}
+	t = Tile{Height: 80, Width: 128, Depth: 128, Rows: 5, Columns: 2, Lanes: 8}
 	if p.Engine == "avx512" { // which comes with four times the registers, and a larger second cache
 		t = Tile{Height: 256, Width: 256, Depth: 128, Rows: 8, Columns: 2, Lanes: 16}
 	}

@@ -34,19 +34,17 @@ const (
 type FMA struct {
 	Factor, Term float32
 	Out          kernel.View[float32]
-	// Chains is at most FMAChains, and divides it. Fewer chains take more steps.
-	Chains int `kernel:"const"`
 }
 
 // Run implements [kernel.Kernel].
 func (k FMA) Run(b kernel.Block) {
 	out := k.Out.In(b)
 	for i := range b.Elements(len(out)) {
-		x := kernel.Local[float32](b, k.Chains)
+		var x [FMAChains]float32
 		for c := range x {
 			x[c] = float32(int32(i)&7 + int32(c))
 		}
-		for range FMASteps * FMAChains / k.Chains / 8 {
+		for range FMASteps / 8 {
 			for range 8 {
 				for c := range x {
 					x[c] = x[c]*k.Factor + k.Term
@@ -57,7 +55,7 @@ func (k FMA) Run(b kernel.Block) {
 		for _, v := range x {
 			sum += v
 		}
-		out[i] = sum / float32(k.Chains)
+		out[i] = sum / FMAChains
 	}
 }
 
