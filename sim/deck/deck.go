@@ -44,6 +44,15 @@ type Overrides struct {
 	Cells []int
 	// Steps replaces time.steps, unless it is nil.
 	Steps *int
+	// Open takes the place of [os.Open] for the deck and its tables, unless it is nil.
+	Open func(path string) (io.ReadCloser, error)
+}
+
+func (o Overrides) open(path string) (io.ReadCloser, error) {
+	if o.Open != nil {
+		return o.Open(path)
+	}
+	return os.Open(path)
 }
 
 // An Error is a fault in a deck or in an override of it.
@@ -71,7 +80,7 @@ func (e *Error) Error() string {
 
 // Load reads the deck in a file.
 func Load(path string, o Overrides) (*Deck, error) {
-	file, err := os.Open(path)
+	file, err := o.open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +101,7 @@ func Read(name string, r io.Reader, o Overrides) (*Deck, error) {
 	if err != nil {
 		return nil, err
 	}
+	doc.open = o.open
 	d := &Deck{doc: doc}
 	for _, stage := range []func(){func() { o.apply(doc) }, doc.top().checkKeys, d.read, d.validate, d.checkScales, d.checkFormulas, d.checkSignals} {
 		if stage(); doc.err != nil {

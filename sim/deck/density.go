@@ -2,7 +2,6 @@ package deck
 
 import (
 	"math"
-	"os"
 	"path/filepath"
 
 	"github.com/guanaco-hpc/guanaco/sim"
@@ -48,7 +47,7 @@ func (r reader) table(v value) sim.Table {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(v.doc.file), path)
 	}
-	file, err := os.Open(path)
+	file, err := v.doc.open(path)
 	if err != nil {
 		v.failf("%v", err)
 		return sim.Table{}

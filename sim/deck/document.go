@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ type document struct {
 	file string
 	text []byte
 	root *node
+	open func(path string) (io.ReadCloser, error)
 	err  error // the first fault that reading met
 }
 
