@@ -289,7 +289,7 @@ func TestNativeOperationRunsInOrder(t *testing.T) {
 			t.Error("the operation was given other handles")
 		}
 		is(t, q.Wait(context.Background()), queue.ErrOwnTask)
-		return s.Copy(v[1].Memory, v[1].Offset, v[0].Memory, v[0].Offset, 4*v[1].Len)
+		return s.Copy(v[1].Memory, v[1].Offset, v[0].Memory, v[0].Offset, v[1].Len)
 	}, x, x.Slice(2, 3))
 	enqueue(q, queue.Blocks(5, bump{X: x.View()}), shift, queue.Blocks(1, bump{x.View(), 2}))
 	holds(t, q, x, 5, 0, 6)

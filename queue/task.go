@@ -238,7 +238,9 @@ func Native(op backend.Operation, buffers ...acc.Memory) Task {
 		if s.Len > 0 && s.Buffer.Memory() == nil && !s.Buffer.Device().Properties().HostMemory {
 			t.err = errors.New("a buffer is host memory that the device cannot address: copy it to one from acc.Alloc")
 		}
-		n.views = append(n.views, s.View())
+		view := s.View()
+		view.Len = s.Size()
+		n.views = append(n.views, view)
 	}
 	return made(t)
 }

@@ -140,6 +140,7 @@ func (c *translator) mergeCells(j *join, choose func(cell, []*ir.Instr) *ir.Inst
 	for i, e := range j.exits {
 		for _, ch := range e.changes {
 			if atExits[ch.cell] == nil {
+				c.spendOn(len(j.exits) * leavesPerChange)
 				order = append(order, ch.cell)
 				atExits[ch.cell] = slices.Repeat([]leaf{ch.get()}, len(j.exits))
 			}

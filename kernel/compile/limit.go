@@ -20,10 +20,10 @@ const (
 	maxTotalCells = 1 << 23
 	// leavesPerStep is how many leaves, or bytes of text, take a step to handle.
 	leavesPerStep = 256
-	// leavesPerElement is how many leaves could be copied in the time that a
-	// load or store of one element takes.
-	leavesPerElement = 16
-	maxTextBytes     = maxKeyBytes
+	// So many leaves could be copied in the time that it takes to load or store
+	// an element, and to carry a changed cell out of a region.
+	leavesPerElement, leavesPerChange = 16, 8
+	maxTextBytes                      = maxKeyBytes
 
 	maxArrayBytes      = 1 << 26
 	maxTotalArrayBytes = 1 << 30

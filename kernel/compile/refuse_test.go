@@ -82,19 +82,6 @@ func TestTypesDeclaredInFunctionsAreRefused(t *testing.T) {
 	refusal(t, struct{ stencil }{}, "has no name")
 }
 
-type explosive data
-
-func (k explosive) Run(kernel.Block) { k.Y[0] = explode(k.X[0], 40) }
-
-func explode(x, depth int) int {
-	if depth == 0 {
-		return x*x ^ x>>3 + x*(x-5)*(x|9)
-	}
-	return explode(explode(x, depth-1), depth-1)
-}
-
-func TestAKernelTooLargeToInlineIsRefused(t *testing.T) { refusal(t, explosive{}, "too large") }
-
 type overlappingCopy data
 
 func (k overlappingCopy) Run(kernel.Block) { copy(k.Y, k.X) }

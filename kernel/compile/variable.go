@@ -165,6 +165,7 @@ func (c *translator) undo(mark int) {
 // changes returns the new values that the writes from mark on have left in the
 // variables older than the given serial number.
 func (c *translator) changes(mark, olderThan int) []change {
+	c.spendOn(len(c.trail[mark:]) * leavesPerChange)
 	var changes []change
 	seen := map[cell]bool{}
 	for _, old := range c.trail[mark:] {
