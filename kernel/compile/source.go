@@ -49,7 +49,10 @@ type problem struct {
 	construct, remedy string
 }
 
-var errUnregistered = errors.New("not registered")
+var (
+	errUnregistered = errors.New("not registered")
+	errNoFiles      = errors.New("registered no files")
+)
 
 // importPackage returns a package, which it checks the first time.
 func (l *library) importPackage(path string) (*types.Package, error) {
@@ -95,7 +98,7 @@ func (l importer) check(p *sourcePackage, path string, files []*ast.File) {
 		Context: l.context, Importer: l, Sizes: sizes, FakeImportC: true, DisableUnusedImportCheck: true,
 		Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok && !e.Soft {
-				construct, remedy := e.Msg, "kernels see only part of math, math/bits, math/cmplx, iter and cmp, and nothing of packages that are not registered"
+				construct, remedy := e.Msg, "kernels see only part of math, math/bits, math/cmplx, iter and cmp, and only the files that are registered with the pattern *.go"
 				if path, ok := versionedImport(files, e.Msg); ok {
 					construct, remedy = unregistered(path)
 				}
@@ -175,6 +178,9 @@ func (l importer) parse(path string) ([]*ast.File, error) {
 	names, err := fs.Glob(source, "*.go")
 	if err != nil {
 		return nil, err
+	}
+	if len(names) == 0 {
+		return nil, errNoFiles
 	}
 	context, mainPath := buildSettings()
 	context.OpenFile = func(name string) (io.ReadCloser, error) { return source.Open(name) }

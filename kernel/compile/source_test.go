@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"embed"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -39,6 +41,13 @@ func TestADirectoryOfSeveralProgramsIsRefused(t *testing.T) {
 	core.Register("example.com/programs", fstest.MapFS{"a.go": file, "b.go": file})
 	if _, err := program.importPackage("example.com/programs"); err == nil || !strings.Contains(err.Error(), "several main") {
 		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
+func TestAMissingEmbedLineIsToldApart(t *testing.T) {
+	core.Register("example.com/empty", embed.FS{})
+	if _, err := program.importPackage("example.com/empty"); !errors.Is(err, errNoFiles) {
+		t.Errorf("got %v", err)
 	}
 }
 
