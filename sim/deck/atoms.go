@@ -1,10 +1,6 @@
 package deck
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/atom"
 )
@@ -24,7 +20,7 @@ func (r reader) ionization(species value) *sim.Ionization {
 	if !kind.present() {
 		for _, v := range []value{electrons, rate, energies, charges, current} {
 			if v.present() {
-				v.failf(`is only for a species with ionization = "%s"`, strings.Join(slices.Sorted(maps.Keys(ionizations)), `" or "`))
+				v.failf("is only for a species with ionization = %s", oneOf(ionizations))
 			}
 		}
 		return nil
@@ -45,9 +41,11 @@ func (r reader) ionization(species value) *sim.Ionization {
 		return list(v, 1, element.number, "a list of "+what+", one for each charge state from 0 and no more than the element has electrons", r.number)
 	}
 	if z.Energies = atom.Energies(element.number); energies.present() || z.Energies == nil {
-		z.Energies = numbers(energies, "energies in eV")
+		if z.Energies = numbers(energies, "energies in eV"); z.Energies[0] < minIonizationEnergy {
+			energies.refuseScale(z.Energies[0], "for an atom")
+		}
 	}
-	if slater := atom.SlaterCharges(element.number); charges.word() == "slater" && slater != nil {
+	if slater := atom.SlaterCharges(element.number); charges.is("slater") && slater != nil {
 		z.EffectiveCharges = slater[:len(z.Energies)]
 	} else if charges.present() {
 		z.EffectiveCharges = numbers(charges, `charges (or, up to argon, "slater")`)
@@ -57,7 +55,7 @@ func (r reader) ionization(species value) *sim.Ionization {
 
 func (r reader) collision(table value) sim.Collision {
 	pair := sim.Collision{Species: [2]string(list(table.get("species"), 2, 2, "a list of two species' names, which may be the same", value.text))}
-	if log := table.get("coulomb_log"); log.present() && log.word() != "auto" {
+	if log := table.get("coulomb_log"); log.present() && !log.is("auto") {
 		if pair.CoulombLog = r.number(log); !(pair.CoulombLog > 0) {
 			log.want(`above 0, or "auto"`)
 		}

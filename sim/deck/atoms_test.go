@@ -48,7 +48,7 @@ func TestBadIonizationAndCollisionsAreRefusedWithKeyAndCause(t *testing.T) {
 		{`particle = "H"`, `particle = "Xe"`, "species.H.ionization_energies: is missing; give a list of energies in eV"},
 		{`particle = "H"`, "particle = 'Xe'\ncharge_state = 2\nionization_energies = [12.1]", "species.H.charge_state: is 2; with 1 ionization energies"},
 		{`particle = "H"`, "particle = 'He'\nionization_energies = [54, 24]", "falls to 24"},
-		{to, to + "\nionization_energies = [2.18e-18]", "give each in eV"},
+		{to, to + "\nionization_energies = [2.18e-18]", "give it in eV"},
 		{to, to + "\nionization_energies = [13, 14]", "no more than the element has electrons"},
 		{to, to + "\neffective_charges = [1]", "are only for barrier suppression"},
 		{end, collisions("species = ['e']"), "collisions.0.species: must be a list of two"},

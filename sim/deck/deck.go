@@ -8,15 +8,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/guanaco-hpc/guanaco/sim"
 )
 
 // The limits of a deck. Package formula has those of its formulas.
 const (
-	MaxBytes  = 128 << 10 // the TOML parser takes quadratic time in the keys of a table
-	MaxTables = 64        // species, and lasers
+	maxBytes     = 128 << 10 // the TOML parser takes quadratic time in the keys of a table
+	maxTables    = 64        // in one list, such as that of species
+	maxConstants = 1000
+	maxSteps     = 1_000_000_000
+	maxTracks    = 1 << 20 // particles that one table follows
 )
 
 // A Deck is a simulation, how long it runs and what it writes.
@@ -30,29 +32,10 @@ type Deck struct {
 	Checkpoint              Checkpoint
 	// Diagnostics leaves out those that are off.
 	Diagnostics []Diagnostic
+	// Warnings describe what may be a slip, and may as well be meant.
+	Warnings []string
 
 	doc *document
-}
-
-// Overrides change a deck as it is read. They apply in the order of the fields.
-type Overrides struct {
-	// Set holds settings such as "species.e.per_cell=8": a dotted key, in which
-	// a species goes by its name and a laser by its index, and a TOML value. A
-	// value that is not TOML is a string.
-	Set []string
-	// Cells replaces grid.cells, unless it is nil. The cells keep their size.
-	Cells []int
-	// Steps replaces time.steps, unless it is nil.
-	Steps *int
-	// Open takes the place of [os.Open] for the deck and its tables, unless it is nil.
-	Open func(path string) (io.ReadCloser, error)
-}
-
-func (o Overrides) open(path string) (io.ReadCloser, error) {
-	if o.Open != nil {
-		return o.Open(path)
-	}
-	return os.Open(path)
 }
 
 // An Error is a fault in a deck or in an override of it.
@@ -90,46 +73,28 @@ func Load(path string, o Overrides) (*Deck, error) {
 
 // Read reads a deck, which errors call by name.
 func Read(name string, r io.Reader, o Overrides) (*Deck, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxBytes {
-		return nil, &Error{File: name, Cause: fmt.Sprintf("the deck is longer than the limit of %d bytes", MaxBytes)}
+	if len(data) > maxBytes {
+		return nil, &Error{File: name, Cause: fmt.Sprintf("the deck is longer than the limit of %d bytes", maxBytes)}
 	}
 	doc, err := parseDocument(name, data)
 	if err != nil {
 		return nil, err
 	}
-	doc.open = o.open
 	d := &Deck{doc: doc}
-	for _, stage := range []func(){func() { o.apply(doc) }, doc.top().checkKeys, d.read, d.validate, d.checkScales, d.checkFormulas, d.checkSignals} {
+	for _, stage := range []func(){
+		func() { o.apply(doc) }, doc.top().checkKeys, func() { d.read(o.open) },
+		d.checkGridScales, // first, since a grid in another unit makes all else look wrong
+		d.validate, d.checkScales, d.readOutputs, d.checkSpecies, d.checkSignals,
+	} {
 		if stage(); doc.err != nil {
 			return nil, doc.err
 		}
 	}
 	return d, nil
-}
-
-func (o Overrides) apply(doc *document) {
-	for _, setting := range o.Set {
-		doc.assign(setting)
-	}
-	if o.Cells != nil {
-		from := origin{flag: "-g"}
-		var cells []any
-		for _, n := range o.Cells {
-			cells = append(cells, int64(n))
-			from.flag += fmt.Sprint(" ", n)
-		}
-		if axes, ok := doc.find("grid.cells").data().([]*node); ok && len(axes) != len(cells) {
-			doc.fail(from, "grid.cells", fmt.Sprintf("the deck's box has %d axes; give one number for each", len(axes)))
-		}
-		doc.put("grid.cells", cells, from)
-	}
-	if o.Steps != nil {
-		doc.put("time.steps", int64(*o.Steps), origin{flag: fmt.Sprint("-s ", *o.Steps)})
-	}
 }
 
 func (d *Deck) validate() { d.doc.err = d.Locate(d.Config.Validate()) }

@@ -3,6 +3,7 @@ package deck
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"reflect"
@@ -118,10 +119,14 @@ average = 7
 }
 
 func TestDecksAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
-	clean := example(t, "wakefield-2d")
+	clean := edit(t, example(t, "wakefield-2d"), "[window]", "[numerics]\npusher = 'higuera-cary'\n[window]")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	if err != nil {
 		t.Fatal(err)
+	}
+	settings := func(text string) map[string]string {
+		d, _ := Read("deck.toml", strings.NewReader(text), Overrides{})
+		return d.Settings()
 	}
 	want := mustRead(t, clean, Overrides{})
 	for name, text := range map[string]string{
@@ -130,14 +135,45 @@ func TestDecksAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
 		"UTF-16":             utf16,
 		"Latin-1 comment":    "# 0.8 \xb5m\n" + clean,
 		"no final newline":   strings.TrimSpace(clean),
-		"spelling of number": edit(t, clean, "1e25", "1E25", "a0 = 3", "a0 = 3.0", "2000", "2e3", "[2, 2]", "[2.0, 2]", "0.8e-6", "8E-07"),
-		"letter case":        edit(t, clean, `"electron"`, `"Electron"`, `"periodic"`, `"PERIODIC"`, `"+y"`, `"+Y"`, `"z"`, `"Z "`, "min(", "Min("),
+		"spelling of number": edit(t, clean, "a0 = 3", "a0 = 3.0", "2000", "2e3", "[2, 2]", "[2.0, 2]", "0.8e-6", "8E-07"),
+		"letter case":        edit(t, clean, `"electron"`, `"Electron"`, `"periodic"`, `"PERIODIC"`, `"+y"`, `"+Y"`, `"z"`, `"Z "`, "higuera-cary", "HigueraCary"),
+		"formula":            edit(t, clean, "1e25 * min(", "1.E25 × Min("),
+		"numbers in quotes":  edit(t, clean, "2000", `"2000"`, "a0 = 3", "a0 = '3.'"),
 		"unsigned direction": edit(t, clean, `"+y"`, `"y"`),
 		"single brackets":    edit(t, clean, "[[laser]]", "[laser]", "[[species]]", "[species]"),
 		"inline table":       edit(t, clean, "[output.energy]\nperiod = 100", "[output]\nenergy = {period = 100}"),
 	} {
 		if got := mustRead(t, text, Overrides{}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+		// A restart compares the text of a formula, spaces aside.
+		if got, want := settings(text), settings(clean); name != "formula" && !maps.Equal(got, want) {
+			t.Errorf("%s would not restart the clean deck's run: got %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestFormulasServeForCountsAndKnowPhysicalConstantsUnlessTheDeckHasItsOwn(t *testing.T) {
+	d := mustRead(t, example(t, "wakefield-2d"), Overrides{Set: []string{
+		"constants.m_p=7", "time.steps=m_p * 0.3 / 0.1", "laser.a0=c * sqrt(epsilon0 * mu0)", "laser.waist='inf'", "window.start_time=3e-5 / c",
+	}})
+	if l := d.Config.Lasers[0]; d.Steps != 21 || math.Abs(l.A0-1) > 1e-15 || !math.IsInf(l.Waist, 1) || math.Abs(d.Config.Window.StartTime/100.069229e-15-1) > 1e-8 {
+		t.Errorf("got %d steps, %+v and %+v", d.Steps, l, d.Config.Window)
+	}
+}
+
+func TestALineThatIsNotTOMLGetsItsRemedy(t *testing.T) {
+	for line, want := range map[string]string{
+		"density = 1.e25": "a digit on each side of a point", "size = [384., 2]": "a digit on each side", "courant = .5": "a digit on each side",
+		"a0 = 3,5 # strong": "decimals take a point", "size = [0,2e-6, 0,04e-6]": "decimals take a point",
+		"a0 = 5.0_X": "C++", "a0 = 5.0;": "C++", "a0 = 5.0 // strong": "a comment starts with #", "n = 1.0d25": "an exponent takes e",
+		"wavelength = 0.8 µm": "in SI units", "temperature = 5eV": "in SI units", "cells = 192 1024 192": "brackets and commas",
+		"pusher = Boris": "needs quotes", "dx = 0.8e-6 / 384": "needs quotes", "direction = +y": "needs quotes", "test = True": "lower case",
+		"name = “e”": "straight quotes", "a0 =\u00a03": "special space", "n = 1e−6": "typeset minus",
+		`table = "C:\data\ramp.csv"`: "write a path with /", "# old\ra0 = 1\r": "line ends",
+	} {
+		if _, err := Read("deck.toml", strings.NewReader("[grid]\n"+line+"\n"), Overrides{}); err == nil || !strings.HasPrefix(err.Error(), "deck.toml:2: not valid TOML") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", line, err, want)
 		}
 	}
 }
@@ -177,7 +213,17 @@ func TestBadDecksAreRefusedWithLineKeyAndCause(t *testing.T) {
 		{"period = 500", "", ":35: output.png.period: is missing"},
 		{"per_cell = [2, 2]", "", ":26: species.e.per_cell: is missing"},
 		{"waist = 5e-6", "", ":16: laser.0.waist: is missing; give a number in m"},
-		{"2000", `"many"`, `:10: time.steps: must be a whole number, 0 or more, not "many"`},
+		{"2000", `"many"`, `:10: time.steps: must be a number or a formula, not "many": unknown name`},
+		{"2000", `"5 / 2"`, `:10: time.steps: must be a whole number, 0 or more, but "5 / 2" is 2.5`},
+		{"2000", `"y"`, `:10: time.steps: must be a whole number`},
+		{"2000", "2e9", ":10: time.steps: is past the limit of 1000000000"},
+		{"period = 500", "period = 9223372036854775807", "output.png.period: must be a whole number, from 0 to 2⁵³"},
+		{"[window]", "[numerics]\nshape = 'PQS'\n[window]", "numerics.shape: must be from 1 to 4, the order of the B-spline"},
+		{"[0.2e-6, 0.04e-6]", "[0,2e-6, 0,4e-7]", "not a list of 4; commas part its elements, and decimals take a point"},
+		{"waist", `"\u001b[2J"`, `laser.0."\x1b[2J": unknown key`},
+		{"density = " + density, "", ":30: species.e.per_cell: has no effect on a species that starts empty"},
+		{"[output.energy]", "[[species]]\nname = 'i'\nparticle = 'H'\npositions_from = 'e'\n[output.energy]", "species.i.positions_from: has no effect"},
+		{"[output.energy]", "[[species]]\nname = 'E'\nparticle = 'H'\n[output.energy]", `:33: species.E.name: an earlier species is called "e"`},
 		{"2000", "2.5", ":10: time.steps: must be a whole number"},
 		{"2000", "-1", ":10: time.steps: must be a whole number"},
 		{"a0 = 3", "a0 = true", ":21: laser.0.a0: must be a number, not true"},
@@ -207,14 +253,7 @@ func TestBadDecksAreRefusedWithLineKeyAndCause(t *testing.T) {
 		{"[window]", "[constants]\na = 'b'\nb = 'a'\n[window]", ":13: constants.a: it is defined by itself: a -> b -> a"},
 		{"[window]", "[constants]\na = [1]\n[window]", ":13: constants.a: must be a number or a formula"},
 
-		{"0.8e-6", "800", ":20: laser.0.wavelength: 800 is out of all proportion to a box of 3.2e-05 m; give it in m"},
 		{"0.8e-6", `"0.8 um"`, ":20: laser.0.wavelength: must be a number or a formula in m"},
-		{"waist = 5e-6", "waist = 5", ":23: laser.0.waist: 5 is out of all proportion"},
-		{"15e-6", "15", ":19: laser.0.focus: 15 is out of all proportion"},
-		{"12e-15", "12", "give it in s"},
-		{"120e-15", "120", ":14: window.start_time: 120 is out of all proportion"},
-		{"[2, 2]", "1\nmomentum_spread = [3e6, 0, 0]", "give it in γv/c"},
-		{"1e25 *", "1e31 *", "the run is unstable; give it in m⁻³"},
 
 		{"[2, 2]", "1\nionization = 'adk'", ":31: species.e.ionization: is only for a species whose particle is an element"},
 		{"[output.png]", "[output.openpmd]\nfields = ['J']", `:36: output.openpmd.fields: must be "b" or "density" or "e" or "rho", not "J"`},
@@ -227,9 +266,6 @@ func TestBadDecksAreRefusedWithLineKeyAndCause(t *testing.T) {
 		{"[output.png]", "[checkpoint]\nkeep = 0", ":36: checkpoint.keep: must be 1 or more"},
 		{"[output.png]", "[checkpoint]\nwall_time = -1", ":36: checkpoint.wall_time: must be a time in s"},
 		{"[window]", "[numerics]\npusher = 'euler'\n[window]", `:13: numerics.pusher: must be "boris" or`},
-
-		{"# A", "#" + strings.Repeat(" ", MaxBytes), "longer than the limit"},
-		{"[output.energy]", strings.Repeat("[[species]]\n", MaxTables) + "[output.energy]", "species: has 65 tables, and the limit is 64"},
 	} {
 		_, err := Read("deck.toml", strings.NewReader(edit(t, clean, c[0], c[1])), Overrides{})
 		if _, ok := errors.AsType[*Error](err); !ok || !strings.HasPrefix(err.Error(), "deck.toml:") || !strings.Contains(err.Error(), c[2]) {
@@ -243,6 +279,7 @@ func TestBadOverridesAreRefusedWithTheFlag(t *testing.T) {
 		`--set time.step=5: time.step: unknown key; did you mean "steps"?`: {Set: []string{"time.step=5"}},
 		`species has no entry "p"; it has e, i`:                            {Set: []string{"species.p.per_cell=5"}},
 		`species has no entry "per_cell"`:                                  {Set: []string{"species.per_cell=5"}},
+		`laser.0.wiast: unknown key; did you mean "waist"?`:                {Set: []string{"laser.wiast=5"}},
 		"time.steps is not a table":                                        {Set: []string{"time.steps.last=5"}},
 		"--set time.steps: a setting is KEY=VALUE":                         {Set: []string{"time.steps"}},
 		"words in a list need quotes":                                      {Set: []string{"grid.boundary=[periodic]"}},
@@ -255,22 +292,6 @@ func TestBadOverridesAreRefusedWithTheFlag(t *testing.T) {
 			t.Errorf("%+v:\n got %v\nwant %s", o, err, want)
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, name := range []string{"thermal", "wakefield-2d", "wakefield-3d"} {
-		f.Add(example(f, name), "species.e.per_cell=8")
-	}
-	f.Fuzz(func(t *testing.T, text, setting string) {
-		d, err := Read("deck.toml", strings.NewReader(text), Overrides{Set: []string{setting}})
-		if err == nil {
-			if err := d.Config.Validate(); err != nil {
-				t.Errorf("the deck loads but cannot run: %v", err)
-			}
-		} else if _, ok := errors.AsType[*Error](err); !ok {
-			t.Errorf("%v is a %T", err, err)
-		}
-	})
 }
 
 func ExampleLoad() {

@@ -1,8 +1,12 @@
 package deck
 
 import (
+	"fmt"
+	"io"
 	"math"
 	"path/filepath"
+	"strings"
+	"unicode"
 
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/profile"
@@ -38,26 +42,42 @@ func (r reader) beam(table value, each float64) sim.Beam {
 	return b
 }
 
-// table reads the file that v names, from the deck's folder.
+// table reads the file that v names, from the deck's folder. Species that share a file share its samples.
 func (r reader) table(v value) sim.Table {
 	path := v.text()
+	if strings.ContainsFunc(path, unicode.IsControl) {
+		v.failf("is %.80q; %s", path, backslashes)
+	}
 	if v.doc.err != nil {
 		return sim.Table{}
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(v.doc.file), path)
 	}
-	file, err := v.doc.open(path)
+	t, ok := r.tables[path]
+	if !ok {
+		var err error
+		if t, err = r.loadTable(path); err != nil {
+			v.failf("%v", err)
+		}
+		r.tables[path] = t
+	}
+	return t
+}
+
+type opener = func(path string) (io.ReadCloser, error)
+
+func (r reader) loadTable(path string) (sim.Table, error) {
+	file, err := r.open(path)
 	if err != nil {
-		v.failf("%v", err)
-		return sim.Table{}
+		return sim.Table{}, err
 	}
 	defer file.Close()
 	t, err := profile.Read(file, r.axes)
 	if err != nil {
-		v.failf("%s: %v", path, err)
+		return t, fmt.Errorf("%s: %w", path, err)
 	}
-	return t
+	return t, nil
 }
 
 // densityKey returns the key that gives a species its density.
@@ -68,25 +88,4 @@ func densityKey(species value) value {
 		}
 	}
 	return species.get("density")
-}
-
-// maxMassOrCharge, in kg or C, is above that of a grain of dust and far below 1.
-const maxMassOrCharge = 1e-9
-
-// particle reads what a species is made of: a named particle, or a mass and a charge.
-func (r reader) particle(species value) particle {
-	mass, charge := species.get("mass"), species.get("charge")
-	if species.get("particle").present() || !mass.present() && !charge.present() {
-		species.exclude("particle", "mass", "charge")
-		return readParticle(species)
-	}
-	species.exclude("mass and charge", "charge_state", "ionization")
-	read := func(v value) float64 {
-		n := r.number(v)
-		if math.Abs(n) > maxMassOrCharge {
-			v.failf("%g is out of all proportion for one particle; give it%s", n, v.inUnit())
-		}
-		return n
-	}
-	return particle{read(mass), read(charge)}
 }

@@ -55,9 +55,6 @@ func init() {
 // Kinds returns every kind, sorted.
 func Kinds() []Kind { return slices.Sorted(maps.Keys(ownKeys)) }
 
-// MaxTracks is the most particles that one table follows.
-const MaxTracks = 1 << 20
-
 // A Diagnostic is one table of a [Kind].
 type Diagnostic struct {
 	Kind Kind
@@ -94,12 +91,11 @@ func (d *Deck) readDiagnostics(r reader) {
 		}
 		taken := map[string]bool{}
 		for _, table := range tables {
-			o := r.diagnostic(kind, table, d.Config)
+			o := r.diagnostic(kind, table, d)
 			if d.doc.err != nil {
 				return
 			}
-			// Some file systems ignore letter case.
-			key := strings.ToLower(o.Name)
+			key := sameFile(o.Name)
 			if taken[key] {
 				table.get("name").failf("another %s is called %q; give each a name of its own", kind, o.Name)
 			}
@@ -114,7 +110,8 @@ func (d *Deck) readDiagnostics(r reader) {
 	}
 }
 
-func (r reader) diagnostic(kind Kind, table value, c sim.Config) Diagnostic {
+func (r reader) diagnostic(kind Kind, table value, d *Deck) Diagnostic {
+	c := d.Config
 	o := Diagnostic{Kind: kind, Name: "fields", Period: table.get("period").count()}
 	if kind != Probe {
 		var names []string
@@ -148,14 +145,14 @@ func (r reader) diagnostic(kind Kind, table value, c sim.Config) Diagnostic {
 		o.Axes = []diagnostic.Axis{{Quantity: r.parseOfParticle(table, "charge"), Bins: states, Low: -0.5, High: float64(states) - 0.5}}
 	case Probe:
 		position := table.get("position")
-		copy(o.Position[:], perAxis(position, r.axes, r.number))
+		o.Position = r.place(position)
 		o.Moving = method(table.get("frame"), map[string]bool{"lab": false, "window": true})
 		for axis := range r.axes {
-			checkReached(position, c, sim.Axis(axis), o.Position[axis], o.Moving)
+			d.checkReached(position, sim.Axis(axis), o.Position[axis], o.Moving)
 		}
 	case Tracks:
-		if o.Count = optional(table.get("count"), 100, value.positive); o.Count > MaxTracks {
-			table.get("count").want(fmt.Sprint("at most ", MaxTracks))
+		if o.Count = optional(table.get("count"), 100, value.positive); o.Count > maxTracks {
+			table.get("count").want(fmt.Sprint("at most ", maxTracks))
 		}
 	case Plane:
 		axes := map[string]sim.Axis{}
@@ -164,7 +161,7 @@ func (r reader) diagnostic(kind Kind, table value, c sim.Config) Diagnostic {
 		}
 		o.Axis = choice(table.get("axis"), axes)
 		o.Position[o.Axis] = r.number(table.get("position"))
-		checkReached(table.get("position"), c, o.Axis, o.Position[o.Axis], false)
+		d.checkReached(table.get("position"), o.Axis, o.Position[o.Axis], false)
 	}
 	bins := 1.0
 	for _, a := range o.Axes {
@@ -200,7 +197,7 @@ func (r reader) phaseSpace(o *Diagnostic, table value) {
 // binAxis reads ends that are missing, "auto", or a list of the lower and the upper.
 func (r reader) binAxis(quantity value, text string, bins int, ends value) diagnostic.Axis {
 	a := diagnostic.Axis{Quantity: r.parseOfParticle(quantity, text), Bins: bins}
-	if ends.present() && ends.word() != "auto" {
+	if ends.present() && !ends.is("auto") {
 		pair := list(ends, 2, 2, `"auto" or a list of the lower and the upper end`, r.number)
 		if a.Low, a.High = pair[0], pair[1]; !(a.Low < a.High) || math.IsInf(a.High-a.Low, 0) {
 			ends.failf("runs from %g to %g; give finite ends, the lower first", a.Low, a.High)
@@ -218,7 +215,7 @@ func (r reader) ofParticle(v value) formula.Formula {
 }
 
 func (r reader) parseOfParticle(v value, text string) formula.Formula {
-	f, err := diagnostic.Parse(r.scope, text)
+	f, err := diagnostic.Parse(v.doc.scope, text)
 	if err != nil {
 		v.failf("must be a formula of a particle, not %.80q: %v", text, err)
 	}
@@ -227,23 +224,18 @@ func (r reader) parseOfParticle(v value, text string) formula.Formula {
 }
 
 // checkReached refuses a coordinate that is never in the box.
-func checkReached(v value, c sim.Config, axis sim.Axis, at float64, moving bool) {
+func (d *Deck) checkReached(v value, axis sim.Axis, at float64, moving bool) {
 	const rounding = 1e-9
+	c := d.Config
 	length := float64(c.Grid.Cells[axis]) * c.Grid.CellSize[axis]
 	low, high := c.Grid.Corner()[axis], c.Grid.Corner()[axis]+length
 	reached := at >= low-rounding*length && at <= high+rounding*length
 	if w := c.Window; w != nil && w.Direction.Axis == axis && !moving {
-		reached = reached || w.Direction.Negative && at < low || !w.Direction.Negative && at > high
+		// A restart may take the window further than this run does.
+		ahead := w.Direction.Negative && at < low || !w.Direction.Negative && at > high
+		reached = reached || ahead && math.Abs(at-low) <= d.farthest()
 	}
-	if !reached || math.IsInf(at, 0) {
+	if !reached {
 		v.failf("%v = %g m is never in the box, which starts out from %g to %g m", axis, at, low, high)
 	}
-}
-
-// name reads one that validName allows.
-func (v value) name() string {
-	if !validName.MatchString(v.text()) {
-		v.want("a letter and then up to 47 letters, digits, spaces, _, + or -")
-	}
-	return v.text()
 }

@@ -5,11 +5,25 @@ import (
 	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/guanaco-hpc/guanaco/sim/formula"
 )
+
+func TestTheDecksForUsersOfPIConGPULoadWithoutAWarning(t *testing.T) {
+	page, err := os.ReadFile("../../docs/picongpu.md")
+	decks := regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	if err != nil || len(decks) != 3 {
+		t.Fatalf("%d decks: %v", len(decks), err)
+	}
+	for i, text := range decks {
+		if d := mustRead(t, text[1], Overrides{}); d.Warnings != nil {
+			t.Errorf("deck %d: %q", i, d.Warnings)
+		}
+	}
+}
 
 func TestTheManualListsEveryKeyWithItsUnitAndEveryFunction(t *testing.T) {
 	data, err := os.ReadFile("../../docs/deck.md")
@@ -30,9 +44,9 @@ func TestTheManualListsEveryKeyWithItsUnitAndEveryFunction(t *testing.T) {
 	if !maps.Equal(listed, units) {
 		t.Errorf("the manual has %v\nthe reader has %v", listed, units)
 	}
-	for _, name := range formula.Functions() {
+	for _, name := range slices.AppendSeq(formula.Functions(), maps.Keys(physicalConstants)) {
 		if !regexp.MustCompile("`" + name + "[`(]").MatchString(manual) {
-			t.Errorf("the manual lacks the function %s", name)
+			t.Errorf("the manual lacks %s", name)
 		}
 	}
 }

@@ -2,10 +2,6 @@ package deck
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +9,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/guanaco-hpc/guanaco/sim/formula"
 )
 
 // A document is a deck's TOML as a tree that knows where each part came from.
@@ -20,14 +18,20 @@ type document struct {
 	file string
 	text []byte
 	root *node
-	open func(path string) (io.ReadCloser, error)
 	err  error // the first fault that reading met
+
+	// scope has the constants, once they are read.
+	scope *formula.Scope
+	// operands counts those of all the formulas that have been read.
+	operands int
 }
 
 // A node holds a table (map[string]*node), a list ([]*node) or a TOML scalar.
 type node struct {
 	data any
 	origin
+	// meaning, once set, stands for data however the deck spelt it.
+	meaning string
 }
 
 // An origin is a place in the file or a flag. The zero origin is unknown.
@@ -43,15 +47,20 @@ func newNode(data any, from origin) *node {
 		for name, child := range data {
 			table[name] = newNode(child, from)
 		}
-		return &node{table, from}
+		return &node{data: table, origin: from}
 	case []any:
 		list := make([]*node, len(data))
 		for i, child := range data {
 			list[i] = newNode(child, from)
 		}
-		return &node{list, from}
+		return &node{data: list, origin: from}
 	}
-	return &node{data, from}
+	return &node{data: data, origin: from}
+}
+
+func (n *node) isTable() bool {
+	_, ok := n.data.(map[string]*node)
+	return ok
 }
 
 // child returns nil unless n is a table that has the key.
@@ -90,23 +99,14 @@ func parseDocument(file string, data []byte) (*document, error) {
 	}
 	top := map[string]any{}
 	if err := toml.Unmarshal(text, &top); err != nil {
-		fault := &Error{File: file, Cause: "not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			fault.Line, _ = syntax.Position()
-			if lines := strings.Split(string(text), "\n"); fault.Line >= 1 && fault.Line <= len(lines) {
-				fault.Cause += fmt.Sprintf(", in %.80q", strings.TrimSpace(lines[fault.Line-1]))
-			}
-		}
-		return nil, fault
+		return nil, syntaxError(file, text, err)
 	}
 	d := &document{file: file, text: text, root: newNode(top, origin{})}
 	d.locateKeys()
 	// [laser] for [[laser]] can only mean one laser.
 	for _, name := range listsOfTables {
-		if n := d.root.child(name); n != nil {
-			if _, ok := n.data.(map[string]*node); ok {
-				n.data = []*node{{n.data, n.origin}}
-			}
+		if n := d.root.child(name); n != nil && n.isTable() {
+			n.data = []*node{{data: n.data, origin: n.origin}}
 		}
 	}
 	return d, nil
@@ -165,82 +165,11 @@ func (d *document) find(key string) value {
 	for name := range strings.SplitSeq(key, ".") {
 		if list, ok := v.data().([]*node); ok {
 			if i := element(list, name); i >= 0 {
-				v = v.tables()[i]
+				v = v.table(list, i)
 				continue
 			}
 		}
 		v = v.get(name)
 	}
 	return v
-}
-
-// assign carries out a KEY=VALUE. The value is TOML, or else a string.
-func (d *document) assign(setting string) {
-	from := origin{flag: "--set " + setting}
-	key, text, _ := strings.Cut(setting, "=")
-	key, text = strings.TrimSpace(key), strings.TrimSpace(text)
-	if text == "" || slices.Contains(strings.Split(key, "."), "") {
-		d.fail(from, "", "a setting is KEY=VALUE, as in time.steps=100")
-		return
-	}
-	var parsed map[string]any
-	switch err := toml.Unmarshal([]byte("value = "+text), &parsed); {
-	case err == nil && len(parsed) == 1:
-		d.put(key, parsed["value"], from)
-	case strings.ContainsAny(text[:1], `[{"'`):
-		d.fail(from, key, `the value is not valid TOML; words in a list need quotes that the shell leaves, as in 'grid.boundary=["periodic"]'`)
-	default:
-		d.put(key, text, from)
-	}
-}
-
-// put stores data at a dotted key, making tables on the way.
-func (d *document) put(key string, data any, from origin) {
-	path := strings.Split(key, ".")
-	n := d.root
-	for i, name := range path {
-		above := strings.Join(path[:i], ".")
-		if list, ok := n.data.([]*node); ok {
-			if at := element(list, name); at >= 0 {
-				n = list[at]
-				continue
-			}
-			if len(list) != 1 || !slices.Contains(keysOf(above), name) {
-				d.fail(from, key, fmt.Sprintf("%s has no entry %q; %s", above, name, describeLabels(list)))
-				return
-			}
-			n = list[0] // the only laser or species needs no label
-		}
-		table, ok := n.data.(map[string]*node)
-		if !ok {
-			d.fail(from, key, above+" is not a table")
-			return
-		}
-		if table[name] == nil {
-			table[name] = newNode(map[string]any{}, from)
-			if i == 0 && slices.Contains(listsOfTables, name) {
-				table[name].data = []*node{}
-			}
-		}
-		n = table[name]
-	}
-	*n = *newNode(data, from)
-
-	// Each of these says what the other does, so the newer one stands.
-	if other, ok := map[string]string{"time.dt": "courant", "time.courant": "dt", "time.steps": "stop", "time.stop": "steps"}[key]; ok {
-		if table, ok := d.root.child("time").data.(map[string]*node); ok {
-			delete(table, other)
-		}
-	}
-}
-
-func describeLabels(list []*node) string {
-	if len(list) == 0 {
-		return "it is empty"
-	}
-	labels := make([]string, len(list))
-	for i, n := range list {
-		labels[i] = n.label(i)
-	}
-	return "it has " + strings.Join(labels, ", ")
 }

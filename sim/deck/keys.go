@@ -139,3 +139,24 @@ func suggest(table, name string) string {
 	}
 	return fmt.Sprintf("did you mean %q?", spelling.Nearest(name, keysOf(table)))
 }
+
+// checkKeys finds unknown keys in a table and those below it. It runs before
+// all else, since a misspelt key is a missing one too and this says more.
+func (v value) checkKeys() {
+	known := keysOf(v.schema)
+	for _, name := range v.names() {
+		child := v.get(name)
+		_, isLeaf := units[child.schema]
+		switch {
+		case !slices.Contains(known, name):
+			child.failf("unknown key; %s", suggest(v.schema, name))
+			return
+		case slices.Contains(listsOfTables, child.schema) || child.isDiagnostics():
+			for _, table := range child.tables() {
+				table.checkKeys()
+			}
+		case !isLeaf && child.schema != constantsTable:
+			child.checkKeys()
+		}
+	}
+}

@@ -74,12 +74,3 @@ func (d *Deck) readOpenPMD() {
 	}
 	d.OpenPMD = o
 }
-
-// positive reads a count that is not 0.
-func (v value) positive() int {
-	n := v.count()
-	if n == 0 {
-		v.want("1 or more")
-	}
-	return max(n, 1)
-}

@@ -1,6 +1,8 @@
 package deck
 
 import (
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/guanaco-hpc/guanaco/sim"
@@ -34,16 +36,36 @@ var elements = map[string]chemicalElement{
 func findElement(name value) (chemicalElement, bool) {
 	for symbol, e := range elements {
 		if strings.ToLower(symbol) == name.word() {
+			name.node.meaning = strconv.Quote(symbol)
 			return e, true
 		}
 	}
 	return chemicalElement{}, false
 }
 
+// particle reads what a species is made of: a named particle, or a mass and a charge.
+func (r reader) particle(species value) particle {
+	mass, charge := species.get("mass"), species.get("charge")
+	if species.get("particle").present() || !mass.present() && !charge.present() {
+		species.exclude("particle", "mass", "charge")
+		return readParticle(species)
+	}
+	species.exclude("mass and charge", "charge_state", "ionization")
+	read := func(v value, most float64) float64 {
+		n := r.number(v)
+		if math.Abs(n) > most {
+			v.refuseScale(n, "for one particle")
+		}
+		return n
+	}
+	return particle{read(mass, maxMass), read(charge, maxCharge)}
+}
+
 // readParticle reads a species' particle and charge state.
 func readParticle(species value) particle {
 	name, state := species.get("particle"), species.get("charge_state")
 	if p, ok := particles[name.word()]; ok {
+		name.node.meaning = strconv.Quote(name.word())
 		if state.present() {
 			state.failf("only an element has a charge state, and %s is none", name.word())
 		}
@@ -52,7 +74,7 @@ func readParticle(species value) particle {
 	if a, ok := findElement(name); ok {
 		lost := optional(state, 0, value.count)
 		if lost > a.number {
-			state.failf("is %d, but %s has only %d to lose", lost, strings.TrimSpace(name.text()), a.number)
+			state.failf("is %d, but %s has only %d to lose", lost, name.data(), a.number)
 		}
 		return particle{a.weight*sim.AtomicMassUnit - float64(lost)*sim.ElectronMass, float64(lost) * sim.ElementaryCharge}
 	}

@@ -13,11 +13,9 @@ var externalKeys = [2]string{"electric", "magnetic"}
 
 func (r reader) external(table value) (signals [6]sim.Signal) {
 	for i, key := range externalKeys {
-		if v := table.get(key); v.present() {
-			for axis, f := range list(v, 3, 3, "a list of 3, for x, y and z", r.signal) {
-				if n, constant := f.Value(); !constant || n != 0 {
-					signals[3*i+axis] = f
-				}
+		for axis, f := range vector(table.get(key), r.signal) {
+			if n, constant := f.Value(); !constant || n != 0 {
+				signals[3*i+axis] = f
 			}
 		}
 	}
@@ -27,11 +25,11 @@ func (r reader) external(table value) (signals [6]sim.Signal) {
 // checkSignals tries the formulas of time over the box, the window's path and the run.
 func (d *Deck) checkSignals() {
 	for i, s := range d.Config.ExternalField {
-		d.checkSignal(d.doc.find("external."+externalKeys[i/3]), s, towardsZero(d.Config.Grid, sim.Component(i)))
+		d.checkSignal(d.doc.find("external."+externalKeys[i/3]), s, [2]float64{maxElectricField, maxMagneticField}[i/3], towardsZero(d.Config.Grid, sim.Component(i)))
 	}
 	for i, table := range d.doc.find("laser").tables() {
 		l := d.Config.Lasers[i]
-		d.checkSignal(table.get("field"), l.Field, func(p *[3]float64) { p[l.Direction.Axis] = l.Plane })
+		d.checkSignal(table.get("field"), l.Field, maxElectricField, func(p *[3]float64) { p[l.Direction.Axis] = l.Plane })
 	}
 }
 
@@ -51,23 +49,24 @@ func towardsZero(g sim.Grid, c sim.Component) func(*[3]float64) {
 }
 
 // checkSignal lets confine move each sample to where the signal is used.
-func (d *Deck) checkSignal(v value, s sim.Signal, confine func(*[3]float64)) {
+func (d *Deck) checkSignal(v value, s sim.Signal, most float64, confine func(*[3]float64)) {
 	f, ok := s.(formula.Formula)
-	if !ok {
+	if !ok || d.doc.err != nil {
 		return
 	}
 	varies := [3]bool{f.Uses(0), f.Uses(1), f.Uses(2)}
+	_, uniform := f.Value()
 	var share float64 // of the run
-	for p := range d.samples([3]bool{true}) {
+	for p := range d.samples(d.path(), !uniform) {
 		confine(&p)
 		_, share = math.Modf(share + math.Sqrt(7))
 		t := share * float64(d.Steps) * d.dt()
-		if field := f.AtTime(p[0], p[1], p[2], t); math.IsNaN(field) || math.IsInf(field, 0) {
+		if field := f.AtTime(p[0], p[1], p[2], t); !(math.Abs(field) <= most) {
 			var when string
 			if f.Uses(formula.Time) {
 				when = fmt.Sprintf(" when t = %.4g s", t)
 			}
-			v.failf("is %g%s%s; a field must be finite", field, place(p, varies), when)
+			v.failf("is %g%s%s; a field must be finite, and at most %g%s", field, place(p, varies), when, most, v.inUnit())
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package deck
 
 import (
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -43,7 +44,7 @@ field = "y * t"
 name = "mu"
 mass = 2e-28
 charge = -2e-19
-density_table = "ramp.csv"
+density_table = "the ramp.csv"
 per_cell = 1
 temperature = 10
 frozen_until = inf
@@ -60,8 +61,11 @@ beam = {center = [1e-6, 2e-6], size = 1e-7, charge = 1e-12}
 // loadSources loads a deck from a folder that also holds its table.
 func loadSources(t *testing.T, text, table string) (*Deck, error) {
 	t.Helper()
-	dir := t.TempDir()
-	for name, content := range map[string]string{"deck.toml": text, "ramp.csv": table} {
+	dir := filepath.Join(t.TempDir(), "my runs, 2")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{"deck.toml": text, "the ramp.csv": table} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -117,6 +121,7 @@ func TestBadSourcesAreRefusedWithKeyAndCause(t *testing.T) {
 		{"frozen_until = inf", "frozen_until = 5", "species.mu.frozen_until: 5 is out of all proportion"},
 		{"test = true", `test = "no"`, "species.mu.test: must be true or false"},
 		{"ramp.csv", "none.csv", "species.mu.density_table: open "},
+		{"the ramp.csv", `data\ramp.csv`, "write a path with /"},
 		{"size = 1e-7", "size = 1e-8", "species.b.beam.size: is 1e-08 m along x; it must be at least half a cell"},
 		{"[1e-6, 2e-6]", "[1, 2]", "species.b.beam.center: is 1 m along x"},
 		{", charge = 1e-12", "", "species.b.beam.peak_density: is missing"},
@@ -126,9 +131,37 @@ func TestBadSourcesAreRefusedWithKeyAndCause(t *testing.T) {
 			t.Errorf("%s gives %v, want %s", test[1], err, test[2])
 		}
 	}
-	for table, want := range map[string]string{"y,n\n1,1\n2,x": `ramp.csv: line 3: "x" is not`, "y,n\n1,1\n2,1": "has no density inside the box"} {
+	for table, want := range map[string]string{
+		"y,n\n1,1\n2,x": `ramp.csv: line 3: "x" is not`, "y,n\n1,1\n2,1": "has y from 1 to 2, which is out of all proportion",
+		"y,n\n0,0\n10,1e25\n900,1e25": "give its coordinates in m", "y,n\n0.001,1\n0.002,1": "has no density inside the box",
+	} {
 		if _, err := loadSources(t, sources, table); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", table, err, want)
 		}
+	}
+}
+
+func TestASmallTargetInALargeBoxIsFound(t *testing.T) {
+	const speck = "x,y,n\n1e-6,1e-6,1e24\n1.001e-6,1e-6,1e24\n1e-6,1.001e-6,1e24\n1.001e-6,1.001e-6,1e24\n"
+	if _, err := loadSources(t, sources, speck); err != nil {
+		t.Error(err)
+	}
+	_, err := loadSources(t, edit(t, sources, "[64, 64]", "[30000, 30000]", "charge = 1e-12", "charge = 100"), ramp)
+	if err == nil || !strings.Contains(err.Error(), "give its charge in C") {
+		t.Errorf("a beam of 100 C gives %v", err)
+	}
+}
+
+func TestEachFileIsOpenedOnceAndOnlyThroughOpen(t *testing.T) {
+	files := map[string]string{
+		filepath.Join("far", "deck.toml"):    sources + "[[species]]\nname = 'p'\nparticle = 'proton'\nper_cell = 1\ndensity_table = 'the ramp.csv'",
+		filepath.Join("far", "the ramp.csv"): ramp,
+	}
+	_, err := Load(filepath.Join("far", "deck.toml"), Overrides{Open: func(path string) (io.ReadCloser, error) {
+		defer delete(files, path)
+		return io.NopCloser(strings.NewReader(files[path])), nil
+	}})
+	if err != nil || len(files) != 0 {
+		t.Errorf("got %v, and %d files were not opened", err, len(files))
 	}
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/guanaco-hpc/guanaco/sim/formula"
+	"unicode"
 )
 
 // A value is what a document has at a key, which may be nothing. A method that
@@ -21,6 +21,9 @@ type value struct {
 	key    string // as --set spells it: species.e.density
 	schema string // as units spells it: species.density
 }
+
+// longestKey is the most bytes of a key that a message shows as they are.
+const longestKey = 80
 
 func (d *document) top() value { return value{doc: d, node: d.root} }
 
@@ -79,6 +82,9 @@ func (v value) descend(n *node) value {
 
 func (v value) get(name string) value {
 	child := v.descend(v.node.child(name))
+	if len(name) > longestKey || strings.ContainsFunc(name, unicode.IsControl) {
+		name = fmt.Sprintf("%.*q", longestKey, name)
+	}
 	child.key, child.schema = name, name
 	if v.key != "" {
 		child.key, child.schema = v.key+"."+name, v.schema+"."+name
@@ -103,43 +109,31 @@ func (v value) tables() []value {
 	if !ok && v.present() {
 		v.want("a list of [[" + v.key + "]] tables")
 	}
-	if len(list) > MaxTables {
-		v.failf("has %d tables, and the limit is %d", len(list), MaxTables)
+	if len(list) > maxTables {
+		v.failf("has %d tables, and the limit is %d", len(list), maxTables)
 		return nil
 	}
 	tables := make([]value, len(list))
-	for i, n := range list {
-		tables[i] = v.descend(n)
-		tables[i].key += "." + n.label(i)
+	for i := range list {
+		tables[i] = v.table(list, i)
 	}
 	return tables
 }
 
-// checkKeys finds unknown keys in a table and those below it. It runs before
-// all else, since a misspelt key is a missing one too and this says more.
-func (v value) checkKeys() {
-	known := keysOf(v.schema)
-	for _, name := range v.names() {
-		child := v.get(name)
-		_, isLeaf := units[child.schema]
-		switch {
-		case !slices.Contains(known, name):
-			child.failf("unknown key; %s", suggest(v.schema, name))
-			return
-		case slices.Contains(listsOfTables, child.schema) || child.isDiagnostics():
-			for _, table := range child.tables() {
-				table.checkKeys()
-			}
-		case !isLeaf && child.schema != constantsTable:
-			child.checkKeys()
-		}
-	}
+// table returns one of the list that v holds.
+func (v value) table(list []*node, i int) value {
+	table := v.descend(list[i])
+	table.key += "." + list[i].label(i)
+	return table
 }
 
 // list reads a list of fewest to most elements.
 func list[T any](v value, fewest, most int, what string, read func(value) T) []T {
 	nodes, ok := v.data().([]*node)
 	if !ok || len(nodes) < fewest || len(nodes) > most {
+		if len(nodes) > most && units[v.schema] != "" {
+			v.failf("must be %s, not a list of %d; commas part its elements, and decimals take a point", what, len(nodes))
+		}
 		v.want(what)
 		return make([]T, fewest)
 	}
@@ -171,23 +165,6 @@ func optional[T any](v value, otherwise T, read func(value) T) T {
 	return read(v)
 }
 
-// count reads a whole number that is not negative, however it is spelt: 1000, 1000.0 or 1e3.
-func (v value) count() int {
-	const exact = 1 << 53 // above this a float64 no longer holds the number that was written
-	switch n := v.data().(type) {
-	case int64:
-		if n >= 0 {
-			return int(n)
-		}
-	case float64:
-		if n >= 0 && n <= exact && n == math.Trunc(n) {
-			return int(n)
-		}
-	}
-	v.want("a whole number, 0 or more")
-	return 0
-}
-
 func (v value) flag() bool {
 	on, ok := v.data().(bool)
 	if !ok {
@@ -200,9 +177,26 @@ func (v value) text() string {
 	s, ok := v.data().(string)
 	if !ok {
 		v.want("a name in quotes")
+		return ""
 	}
+	v.node.meaning = strconv.Quote(s)
 	return s
 }
+
+// validName keeps a species' name usable in a dotted key, as part of a file
+// name, and as a CSV heading that no spreadsheet takes for a formula.
+var validName = regexp.MustCompile(`^\pL[\pL\pM\pN_+ -]{0,47}$`)
+
+// name reads one that validName allows.
+func (v value) name() string {
+	if !validName.MatchString(v.text()) {
+		v.want("a letter and then up to 47 letters, digits, spaces, _, + or -")
+	}
+	return v.text()
+}
+
+// sameFile is the key under which names clash, since some file systems ignore letter case.
+func sameFile(name string) string { return strings.ToLower(name) }
 
 // word returns a string without letter case and outer spaces, and "" for anything else.
 func (v value) word() string {
@@ -210,29 +204,35 @@ func (v value) word() string {
 	return strings.ToLower(strings.TrimSpace(s))
 }
 
-// choice reads one of the options, whose keys are in lower case.
-func choice[T any](v value, options map[string]T) T {
-	chosen, ok := options[v.word()]
-	if !ok {
-		v.want(`"` + strings.Join(slices.Sorted(maps.Keys(options)), `" or "`) + `"`)
+// is reports whether v is a word, which is in lower case. What joins its
+// parts does not count: "HigueraCary" and "higuera_cary" are "higuera-cary".
+func (v value) is(word string) bool {
+	if joints.ReplaceAllString(v.word(), "$1") != joints.ReplaceAllString(word, "$1") {
+		return false
 	}
-	return chosen
+	v.node.meaning = strconv.Quote(word)
+	return true
 }
 
-// formula reads a number or a formula.
-func (v value) formula(scope *formula.Scope) formula.Formula {
-	switch data := v.data().(type) {
-	case int64:
-		return formula.Constant(float64(data))
-	case float64:
-		return formula.Constant(data)
-	case string:
-		f, err := scope.Parse(data)
-		if err != nil {
-			v.failf("must be a number or a formula%s, not %.80q: %v", v.inUnit(), data, err)
+var joints = regexp.MustCompile(`(\pL)[-_ ]+| `)
+
+// choice reads one of the options, whose keys are in lower case.
+func choice[T any](v value, options map[string]T) (none T) {
+	for word, option := range options {
+		if v.is(word) {
+			return option
 		}
-		return f
 	}
-	v.want("a number" + v.inUnit())
-	return formula.Formula{}
+	v.want(oneOf(options))
+	return none
+}
+
+// oneOf returns, for instance, `"x" or "y"`.
+func oneOf[T any](options map[string]T) string {
+	return `"` + strings.Join(slices.Sorted(maps.Keys(options)), `" or "`) + `"`
+}
+
+// method reads a choice whose default is the zero value.
+func method[T any](v value, options map[string]T) (chosen T) {
+	return optional(v, chosen, func(v value) T { return choice(v, options) })
 }

@@ -91,13 +91,27 @@ func where(condition, then, otherwise Formula) Formula {
 // join returns the formula whose root has these operands, or its value if none of them varies.
 func join(root node, operands ...Formula) Formula {
 	f := Formula{root: root}
+	if isCostly(root) {
+		f.calls = 1
+	}
 	for _, o := range operands {
 		f.size += o.size + 1
 		f.depth = max(f.depth, o.depth+1)
+		f.calls += o.calls
 		f.axes |= o.axes
 	}
 	if v, ok := f.Value(); ok {
 		return Constant(v)
 	}
 	return f
+}
+
+func isCostly(n node) bool {
+	switch n := n.(type) {
+	case unary:
+		return n.op >= opExp
+	case binary:
+		return n.op >= opHypot
+	}
+	return false
 }

@@ -4,8 +4,8 @@
 // A formula has numbers, x, y, z, t, pi and the constants of a [Scope]; the
 // operators + - * / and ^ (or **), where -a^2 is -(a^2); comparisons and
 // and, or, not, which give 0 or 1; and the functions that [Functions] lists.
-// where(c, a, b) is a where c is not 0 and b elsewhere, whatever the other arm
-// would give.
+// where(c, a, b), or c ? a : b, is a where c is not 0 and b elsewhere, whatever
+// the other arm would give.
 //
 // A kernel holds a [Formula] in a field tagged `kernel:"const"`, and the
 // compiler turns its At into straight-line code. The arithmetic is float64 in
@@ -28,6 +28,7 @@ type Formula struct {
 	root  node
 	size  int   // nodes below the root, counting a shared one at each use
 	depth int   // levels below the root
+	calls int   // costly functions, counted as size is
 	axes  uint8 // bit i is set if coordinate i appears
 }
 
@@ -49,6 +50,12 @@ func (f Formula) Value() (float64, bool) {
 	}
 	return f.At(0, 0, 0), true
 }
+
+// Size returns the number of operands, which [MaxSize] bounds.
+func (f Formula) Size() int { return f.size }
+
+// Calls returns the number that [MaxCalls] bounds.
+func (f Formula) Calls() int { return f.calls }
 
 // Time is the number of t among the coordinates.
 const Time = 3

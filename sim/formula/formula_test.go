@@ -55,6 +55,9 @@ var cases = map[string]float64{
 	"tanh(z)":                    math.Tanh(-0.5),
 	"log(y)":                     math.Log(3),
 	"log10(x / 2)":               -6,
+	"y > 2 ? 1. : log(z)":        1,
+	"!(y > 4) && (!z) * 2 == 0":  1,
+	"2.*y − .5 × 1.e1":           1,
 	"sqrt(y)\n  * 2":             math.Sqrt(12),
 }
 
@@ -91,25 +94,34 @@ func TestAFormulaKnowsWhatItVariesWith(t *testing.T) {
 
 func TestBadFormulasAreRefusedWithTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		" ":           "empty",
-		"1e25 * (y":   "does not parse",
-		"2 y":         "at character 3",
-		"1,5":         "does not parse",
-		"y // 2":      "floor(a / b)",
-		"y % 2":       "no operator %",
-		"epx(y)":      `the nearest is "exp"`,
-		"len(y)":      "unknown function",
-		"pie":         `the nearest is "pi"`,
-		"sin(x, y)":   "takes 1 argument, not 2",
-		"max(x)":      "2 arguments or more",
-		"atan2(x)":    "takes 2 arguments, not 1",
-		"where(x, 1)": "takes 3 arguments",
-		"x.y":         "not a number",
-		"'1'":         "not a number",
+		" ":                   "empty",
+		"1e25 * (y":           "does not parse",
+		"2 y":                 "at character 3",
+		"1,5":                 "decimals take a point",
+		"0.8 um":              "a number takes no unit",
+		"5keV":                "a number takes no unit",
+		"math::exp(y)":        "leave out C++'s namespaces",
+		"1._X":                "leave out C++'s namespaces",
+		"y = 1":               "equality is ==",
+		"not y > 1":           "write (not a) > b, or not (a > b)",
+		"2 * !(y > 1) * 1e25": "write (not a) * b, or not (a * b)",
+		"y // 2":              "floor(a / b)",
+		"y % 2":               "no operator %",
+		"epx(y)":              `the nearest is "exp"`,
+		"len(y)":              "unknown function",
+		"pie":                 `the nearest is "pi"`,
+		"sin(x, y)":           "takes 1 argument, not 2",
+		"max(x)":              "2 arguments or more",
+		"atan2(x)":            "takes 2 arguments, not 1",
+		"where(x, 1)":         "takes 3 arguments",
+		"x.y":                 "not a number",
+		"'1'":                 "not a number",
 
-		strings.Repeat("1+", formula.MaxLength) + "1":               "the limit is 10000",
-		strings.Repeat("x+", formula.MaxDepth+1) + "x":              "nests more than 100",
-		strings.Repeat("(0<", 60) + "x" + strings.Repeat("<1)", 60): "more than 1000 operands",
+		strings.Repeat("1+", formula.MaxLength) + "1":                  "the limit is 10000",
+		strings.Repeat("x+", formula.MaxDepth+1) + "x":                 "nests more than 200",
+		strings.Repeat("sin(x)*cos(x)+", formula.MaxCalls/2) + "x^0.5": "more than 200 times",
+		strings.Repeat("(", 4999) + "x" + strings.Repeat(")", 4998):    "does not parse",
+		strings.Repeat("(0<", 60) + "x" + strings.Repeat("<1)", 60):    "more than 1000 operands",
 	} {
 		if _, err := formula.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: error %v, want one with %q", text, err, want)
@@ -158,14 +170,21 @@ func TestABadConstantIsNamed(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	for text := range cases {
-		f.Add(text)
+		f.Add("a * u + b", text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		parsed, err := formula.Parse(text)
+	f.Fuzz(func(t *testing.T, text, constant string) {
+		scope, err := formula.NewScope(map[string]string{"a": constant, "b": "a - a"})
 		if err != nil {
 			return
 		}
-		got := parsed.At(1, 2, 3)
+		parsed, err := scope.ParseWith(text, []string{"u"})
+		if err != nil {
+			return
+		}
+		if parsed.Size() > formula.MaxSize || parsed.Calls() > formula.MaxCalls {
+			t.Errorf("%q has %d operands and %d calls", text, parsed.Size(), parsed.Calls())
+		}
+		got := parsed.With([3]float64{1, 2, 3}, 4, formula.Values{5})
 		if v, ok := parsed.Value(); ok && math.Float64bits(v) != math.Float64bits(got) {
 			t.Errorf("%q is %v everywhere but %v at (1, 2, 3)", text, v, got)
 		}

@@ -14,9 +14,6 @@ import (
 	"github.com/guanaco-hpc/guanaco/sim/internal/spelling"
 )
 
-// MaxConstants is the most constants that a [Scope] holds.
-const MaxConstants = 1000
-
 var predefined = map[string]Formula{
 	"x":  {root: coordinate{0}, axes: 1 << 0},
 	"y":  {root: coordinate{1}, axes: 1 << 1},
@@ -42,9 +39,6 @@ func (e *ConstantError) Unwrap() error { return e.Err }
 // NewScope parses constants, given as name and text, which may name each other
 // in any order but not in a circle. A fault in one of them is a [*ConstantError].
 func NewScope(texts map[string]string) (*Scope, error) {
-	if len(texts) > MaxConstants {
-		return nil, fmt.Errorf("there are %d constants, and the limit is %d", len(texts), MaxConstants)
-	}
 	r := resolver{texts: texts, done: map[string]Formula{}}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		if err := checkName(name); err != nil {
@@ -58,22 +52,32 @@ func NewScope(texts map[string]string) (*Scope, error) {
 }
 
 // Parse parses a formula that may name the scope's constants.
-func (s *Scope) Parse(text string) (Formula, error) {
+func (s *Scope) Parse(text string) (Formula, error) { return s.ParseWith(text, nil) }
+
+// ParseWith is [Scope.Parse] for a formula that may also name variables, no more
+// than [Values] holds. One that is also a constant is an error to use.
+func (s *Scope) ParseWith(text string, variables []string) (Formula, error) {
 	return parse(text, func(name string) (Formula, error) {
-		if f, ok := s.constants[name]; ok {
+		f, isConstant := s.constants[name]
+		switch i := slices.Index(variables, name); {
+		case i >= 0 && isConstant:
+			return Formula{}, fmt.Errorf("%s is both a constant and a variable here; give the constant another name", name)
+		case i >= 0:
+			return Formula{root: variable{i}, axes: variableBit}, nil
+		case isConstant:
 			return f, nil
 		}
-		return lookUpPredefined(name, s.constants)
+		return lookUpPredefined(name, s.constants, variables...)
 	})
 }
 
-// lookUpPredefined resolves a name that is not a key of constants.
-func lookUpPredefined[V any](name string, constants map[string]V) (Formula, error) {
+// lookUpPredefined resolves a name that is neither a key of constants nor a variable.
+func lookUpPredefined[V any](name string, constants map[string]V, variables ...string) (Formula, error) {
 	if f, ok := predefined[strings.ToLower(name)]; ok {
 		return f, nil
 	}
-	known := slices.AppendSeq(slices.Collect(maps.Keys(constants)), maps.Keys(predefined))
-	return Formula{}, fmt.Errorf("unknown name %q; the nearest is %q", name, spelling.Nearest(name, known))
+	known := slices.Concat(slices.Collect(maps.Keys(constants)), slices.Collect(maps.Keys(predefined)), variables)
+	return Formula{}, fmt.Errorf("unknown name %.80q; the nearest is %q", name, spelling.Nearest(name, known))
 }
 
 func checkName(name string) error {
@@ -110,7 +114,7 @@ func (r *resolver) lookUp(name string) (Formula, error) {
 	f, err := parse(text, r.lookUp)
 	r.open = r.open[:len(r.open)-1]
 	if err != nil {
-		if inner := (*ConstantError)(nil); !errors.As(err, &inner) {
+		if _, inner := errors.AsType[*ConstantError](err); !inner {
 			err = &ConstantError{name, err}
 		}
 		return Formula{}, err

@@ -68,7 +68,7 @@ const (
 	opCeil
 	opRound
 	opSqrt
-	opExp
+	opExp // this and those below count towards MaxCalls
 	opLog
 	opLog2
 	opLog10
@@ -155,7 +155,7 @@ const (
 	opMin
 	opMax
 	opMod
-	opHypot
+	opHypot // this and those below count towards MaxCalls
 	opAtan2
 	opPow
 )

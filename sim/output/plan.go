@@ -41,6 +41,7 @@ func WritePlan(w io.Writer, d *deck.Deck, p acc.Properties) error {
 	if err != nil {
 		return err
 	}
+	warnings = append(warnings, d.Warnings...)
 	if p.MemoryBytes > 0 && n.total() > p.MemoryBytes {
 		warnings = append(warnings, fmt.Sprintf("the run cannot fit in the %s that %s has", bytesOf(p.MemoryBytes), p.Name))
 	}

@@ -37,13 +37,23 @@ density = 1e25
 per_cell = [2]
 `
 
-// runPulse returns the summary as the file has it.
-func runPulse(ctx context.Context, t *testing.T, dir string, progress func(int), set ...string) (Summary, error) {
+func readPulse(t *testing.T, set ...string) *deck.Deck {
 	t.Helper()
 	d, err := deck.Read("pulse.toml", strings.NewReader(pulse), deck.Overrides{Set: set})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return d
+}
+
+func runPulse(ctx context.Context, t *testing.T, dir string, progress func(int), set ...string) (Summary, error) {
+	t.Helper()
+	return runDeck(ctx, t, readPulse(t, set...), dir, progress)
+}
+
+// runDeck returns the summary as the file has it.
+func runDeck(ctx context.Context, t *testing.T, d *deck.Deck, dir string, progress func(int)) (Summary, error) {
+	t.Helper()
 	dev, err := acc.Default()
 	if err != nil {
 		t.Fatal(err)
@@ -108,7 +118,9 @@ func TestAnInterruptedRunWritesTheStepThatItReached(t *testing.T) {
 
 func TestFieldsThatAreNotFiniteFailTheRunEvenIfNoEnergyIsWritten(t *testing.T) {
 	for _, period := range []int{0, 10} {
-		s, err := runPulse(t.Context(), t, t.TempDir(), nil, "laser.a0=1e200", "species=[]", fmt.Sprint("output.energy.period=", period))
+		d := readPulse(t, "species=[]", fmt.Sprint("output.energy.period=", period))
+		d.Config.Lasers[0].A0 = 1e200 // which a deck may not ask for
+		s, err := runDeck(t.Context(), t, d, t.TempDir(), nil)
 		if _, ok := errors.AsType[*sim.NotFiniteError](err); !ok || s.Status != Failed || s.Error != err.Error() {
 			t.Errorf("period %d: error %v, summary %+v", period, err, s)
 		}

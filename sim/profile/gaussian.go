@@ -14,8 +14,8 @@ var source embed.FS
 
 func init() { kernel.Register(source) }
 
-// reach is where a Gaussian is cut off, in units of its Size. That loses 1.5e-5 of it, or less.
-const reach = 5
+// Reach is where a Gaussian is cut off, in units of its Size. That loses 1.5e-5 of it, or less.
+const Reach = 5
 
 // A Gaussian is a bunch with its highest density, Peak, at Centre.
 type Gaussian struct {
@@ -33,7 +33,7 @@ func (g Gaussian) At(x, y, z float64) float64 {
 			square += away * away
 		}
 	}
-	if square > reach*reach {
+	if square > Reach*Reach {
 		return 0
 	}
 	return g.Peak * kernel.Exp(-square/2)

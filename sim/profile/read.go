@@ -1,49 +1,38 @@
 package profile
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
+	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// MaxBytes is the longest text of a table.
-const MaxBytes = 64 << 20
-
-// density is the number of its column among the axes.
-const density = 3
-
-var (
-	// A heading is a name, and perhaps a unit: "y", "y (m)", "y_m", "n [m^-3]".
-	heading    = regexp.MustCompile(`^([^(\[/]*?)(?:\s*[(\[/]\s*(.*?)\s*[)\]]?|_(.?m|c?m-?3))?$`)
-	spacedUnit = regexp.MustCompile(`\s+([(\[])`)
-	perVolume  = regexp.MustCompile(`^(1?/|per )?m(\^|\*\*)?[{(]?[-−⁻]?[3³][})]?$`)
-	numeric    = regexp.MustCompile(`^[\s"',;|]*[-+−]?[.,]?\d`)
-	// A spreadsheet's error looks like a comment.
-	failed  = regexp.MustCompile(`#(N/A|[A-Z/0]+[!?])`)
-	grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+// The limits of a table.
+const (
+	MaxBytes = 2 << 30
+	maxRows  = 1 << 24 // 256³
+	// maxTitle is the most lines above the first row.
+	maxTitle = 10_000
 )
 
-// A row is x, y, z and the density.
-type row struct {
-	line   int
-	values [4]float64
-}
+var errTooLong = fmt.Errorf("the table is longer than the limit of %d bytes", int64(MaxBytes))
 
 type tableReader struct {
 	dims, line int
-	// title is the last line that was not taken for headings.
-	title []string
-	// columns says what each holds. It is nil until the headings or the first numbers have been read.
-	columns []int
-	rows    []row
+	// title holds the cells of the last line of text, which is on titleLine. It is suspect if it may be a bad row.
+	title     []string
+	titleLine int
+	suspect   bool
+	// layout is that of the last headings, until the first row has settled it and set separator.
+	layout    layout
+	separator rune
+	samples   samples
 }
 
 // Read reads a table of densities, in m⁻³, for a box of dims axes. A row of the
@@ -51,180 +40,120 @@ type tableReader struct {
 // bars or spaces. Headings x, y and z say which axes there are; without them,
 // all of the box's come first. Titles above and comments after # are passed over.
 func Read(text io.Reader, dims int) (Table, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(text, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxBytes+1))
-	if err != nil {
-		return Table{}, err
+	if file, ok := text.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
+			return Table{}, errTooLong
+		}
 	}
-	if len(data) > MaxBytes {
-		return Table{}, fmt.Errorf("the table is longer than the limit of %d bytes", MaxBytes)
-	}
+	limited := &io.LimitedReader{R: text, N: MaxBytes + 1}
+	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	lines.Split(scanLines)
 	r := tableReader{dims: dims}
-	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
+	for lines.Scan() && limited.N > 0 {
 		r.line++
-		if err := r.read(strings.TrimSuffix(text, "\n")); err != nil {
+		if err := r.read(lines.Text()); err != nil {
 			return Table{}, fmt.Errorf("line %d: %w", r.line, err)
 		}
 	}
-	return r.table()
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return Table{}, fmt.Errorf("line %d: is longer than the limit of %d bytes; a table is text, with a line for each sample", r.line+1, bufio.MaxScanTokenSize)
+	case err != nil:
+		return Table{}, err
+	case limited.N == 0:
+		return Table{}, errTooLong
+	case r.suspect && r.separator == 0:
+		return Table{}, fmt.Errorf("line %d: %.80q is not a row of coordinates and a density", r.titleLine, r.title)
+	}
+	return r.samples.table()
 }
 
-// cells splits a line, and leaves out the empty cells at its ends.
-func cells(line string) []string {
-	parts := strings.Fields(spacedUnit.ReplaceAllString(line, "$1"))
-	for _, separator := range []string{";", "\t", "|", ","} {
-		if strings.Contains(line, separator) {
-			parts = strings.Split(line, separator)
-			break
-		}
-	}
-	for i, part := range parts {
-		parts[i] = strings.TrimSpace(strings.Trim(strings.TrimSpace(part), `"'`))
-	}
-	for len(parts) > 0 && parts[0] == "" {
-		parts = parts[1:]
-	}
-	for len(parts) > 0 && parts[len(parts)-1] == "" {
-		parts = parts[:len(parts)-1]
-	}
-	return parts
-}
-
-func (r *tableReader) read(text string) error {
-	if cell := failed.FindString(text); cell != "" {
-		return fmt.Errorf("%q is not a finite number", cell)
-	}
-	if r.columns == nil && !numeric.MatchString(text) {
-		return r.readHeadings(cells(strings.TrimLeft(text, "#% ")))
-	}
-	text, _, _ = strings.Cut(text, "#")
-	parts := cells(text)
-	if len(parts) == 0 {
-		return nil
-	}
-	if r.columns == nil {
-		if err := r.assumeHeadings(len(parts)); err != nil {
+func (r *tableReader) read(line string) error {
+	if r.separator == 0 {
+		if err := r.readAbove(line); err != nil || r.separator == 0 {
 			return err
 		}
 	}
-	if len(parts) != len(r.columns) {
-		return fmt.Errorf("%.80q has %d columns, and the table has %d", text, len(parts), len(r.columns))
+	if line = uncomment(line); isBlank(line) {
+		return nil
 	}
-	next := row{line: r.line}
-	for i, part := range parts {
-		value, err := strconv.ParseFloat(strings.Replace(strings.ReplaceAll(part, "−", "-"), ",", ".", 1), 64)
-		switch {
-		case grouped.MatchString(part):
-			return fmt.Errorf("the comma in %q may mark decimals or thousands; write the number without it", part)
-		case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
-			return fmt.Errorf("%.80q is not a finite number", part)
-		case value < 0 && r.columns[i] == density:
-			return fmt.Errorf("the density %s is negative", part)
-		}
-		next.values[r.columns[i]] = value
+	values, err := r.layout.parse(split(line, r.separator), r.separator)
+	if err != nil {
+		return err
 	}
-	r.rows = append(r.rows, next)
+	return r.samples.add(values, r.line)
+}
+
+// readAbove reads a line of the titles and headings, or settles the layout if it is the first row.
+func (r *tableReader) readAbove(line string) error {
+	switch {
+	case strings.ContainsRune(line, 0):
+		return errors.New("is not text; save the table as CSV")
+	case r.line > maxTitle:
+		return fmt.Errorf("is past the limit of %d lines above the first row of numbers", maxTitle)
+	case isBlank(line):
+		return nil
+	}
+	bare := uncomment(line)
+	if l, separator := r.findRow(bare); separator != 0 {
+		return r.settle(l, separator, len(filled(split(bare, separator))))
+	}
+	cells := headingCells(line)
+	if isUnits(cells) && len(filled(cells)) == len(filled(r.title)) {
+		cells = addUnits(r.title, cells)
+	}
+	if l, ok := namedLayout(cells, r.line); ok && !l.isSentence(line) {
+		r.layout, r.suspect = l, false
+	} else if r.suspect && r.layout.columns != nil {
+		return nil // the first bad row is the one to report
+	} else {
+		r.suspect = !isBlank(bare) && (r.layout.columns != nil && !isUnits(cells) || slices.ContainsFunc(cells, isNumeric))
+	}
+	r.title, r.titleLine = cells, r.line
 	return nil
 }
 
-// parseHeading returns the column that a heading names, and its unit if it has one.
-func parseHeading(text string) (column int, unit string) {
-	if match := heading.FindStringSubmatch(text); match != nil {
-		text, unit = match[1], match[2]+match[3]
-	}
-	if column = slices.Index([]string{"x", "y", "z"}, strings.ToLower(text)); column < 0 {
-		column = density
-	}
-	return column, unit
-}
-
-// readHeadings takes a line for the headings if all its cells but one name an axis.
-func (r *tableReader) readHeadings(parts []string) error {
-	var columns []int
-	others := 0
-	for _, part := range parts {
-		column, _ := parseHeading(part)
-		if columns = append(columns, column); column == density {
-			others++
+// findRow returns the layout and the separator that make a row of a line, or 0
+// for the separator if none does. The layout is empty if no headings fit.
+func (r *tableReader) findRow(line string) (layout, rune) {
+	if r.layout.columns != nil {
+		for _, l := range []layout{r.layout.withoutPadding(), r.layout} {
+			for _, separator := range separators {
+				if _, err := l.parse(split(line, separator), separator); err == nil {
+					return l, separator
+				}
+			}
 		}
 	}
-	if others == 1 && len(columns) > 1 {
-		return r.setColumns(columns, parts)
+	for _, separator := range separators {
+		if cells := filled(split(line, separator)); len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return !isNumeric(cell) }) {
+			return r.layout.withoutPadding(), separator
+		}
 	}
-	if len(parts) > 0 {
-		r.title = parts
+	return layout{}, 0
+}
+
+// settle fixes the layout at the first row, which has n cells.
+func (r *tableReader) settle(l layout, separator rune, n int) (err error) {
+	title := filled(r.title)
+	if r.suspect && (l.columns != nil || len(title) == n) {
+		r.line = r.titleLine
+		return fmt.Errorf("%.80q is not a row of coordinates and a density; if it is a title, start it with #", title)
+	}
+	if l.columns == nil {
+		if l, err = assumedLayout(n, r.dims, title, r.titleLine); err != nil {
+			return err
+		}
+	}
+	if err := l.check(r.dims); err != nil {
+		r.line = l.line
+		return err
+	}
+	r.layout, r.separator = l, separator
+	for _, column := range l.columns {
+		if column < density {
+			r.samples.axes[column] = map[float64]int32{}
+		}
 	}
 	return nil
-}
-
-// assumeHeadings takes n columns for the axes of the box and the density, unless a title with n cells says otherwise.
-func (r *tableReader) assumeHeadings(n int) error {
-	const remedy = `give only coordinates and a density, and name them in a line above, as in "y, density"`
-	if n != r.dims+1 {
-		return fmt.Errorf("has %d columns, and the box has %d axes; %s", n, r.dims, remedy)
-	}
-	if len(r.title) != n {
-		r.title = nil
-	}
-	for i, part := range r.title {
-		if column, _ := parseHeading(part); column != density || i < r.dims && slices.Contains([]string{"n", "ne", "density"}, strings.ToLower(part)) {
-			return fmt.Errorf("the headings %.80q are unclear; %s", r.title, remedy)
-		}
-	}
-	return r.setColumns(append([]int{0, 1, 2}[:r.dims], density), r.title)
-}
-
-func (r *tableReader) setColumns(columns []int, headings []string) error {
-	for i, text := range headings {
-		switch _, unit := parseHeading(text); {
-		case unit != "" && (columns[i] == density && !perVolume.MatchString(unit) || columns[i] != density && unit != "m"):
-			return fmt.Errorf("the column %.80q is in another unit; give coordinates in m and densities in m^-3", text)
-		case columns[i] != density && columns[i] >= r.dims:
-			return fmt.Errorf("the box has no axis %s", text)
-		case slices.Contains(columns[:i], columns[i]):
-			return fmt.Errorf("there are two columns for %s", text)
-		}
-	}
-	r.columns = columns
-	return nil
-}
-
-// table puts the rows, which may come in any order, on their grid.
-func (r *tableReader) table() (Table, error) {
-	if len(r.rows) == 0 {
-		return Table{}, errors.New("there are no rows of numbers")
-	}
-	var t Table
-	var axes [3][]float64
-	places := 1.0
-	for axis := range axes {
-		if !slices.Contains(r.columns, axis) {
-			continue
-		}
-		for _, row := range r.rows {
-			axes[axis] = append(axes[axis], row.values[axis])
-		}
-		slices.Sort(axes[axis])
-		axes[axis] = slices.Compact(axes[axis])
-		if t.Counts[axis] = len(axes[axis]); t.Counts[axis] < 2 {
-			return Table{}, fmt.Errorf("line %d: every row has this %c; an axis needs two coordinates or more", r.rows[0].line, 'x'+axis)
-		}
-		places *= float64(t.Counts[axis])
-	}
-	if places > float64(len(r.rows)) {
-		return Table{}, fmt.Errorf("line %d: the table ends after %d rows, but its coordinates make a grid of %g places", r.rows[len(r.rows)-1].line, len(r.rows), places)
-	}
-	samples, lines := make([]float64, int(places)), make([]int, int(places))
-	for _, row := range r.rows {
-		var index int
-		for axis, coordinates := range slices.Backward(axes[:]) {
-			i, _ := slices.BinarySearch(coordinates, row.values[axis])
-			index = index*max(len(coordinates), 1) + i
-		}
-		if lines[index] != 0 {
-			return Table{}, fmt.Errorf("line %d: has the coordinates of line %d", row.line, lines[index])
-		}
-		samples[index], lines[index] = row.values[density], row.line
-	}
-	t.Data = slices.Concat(axes[0], axes[1], axes[2], samples)
-	return t, nil
 }

@@ -17,6 +17,15 @@ func (t Table) samples() []float64 { return t.Data[t.Counts[0]+t.Counts[1]+t.Cou
 // Peak returns the largest sample.
 func (t Table) Peak() float64 { return slices.Max(t.samples()) }
 
+// Coordinates returns those of the samples along an axis, rising. There are none if the table lacks it.
+func (t Table) Coordinates(axis int) []float64 {
+	rest := t.Data
+	for _, n := range t.Counts[:axis] {
+		rest = rest[n:]
+	}
+	return rest[:t.Counts[axis]]
+}
+
 // Uses reports whether the table varies along an axis.
 func (t Table) Uses(axis int) bool { return t.Counts[axis] > 0 }
 
