@@ -121,24 +121,15 @@ var isCPU = func(d *acc.Device) bool { return d.Properties().Kind == acc.CPU }
 // tilesOf returns how many tiles of a size cover n elements.
 func tilesOf(n, size int) int { return (n + size - 1) / size }
 
-// rowItems is a parallel loop over a row, or over the elements left if they are
-// fewer. A whole row has a constant length, and so needs no mask.
-func rowItems(b kernel.Block, row, left int, item func(i int)) {
-	if left >= row {
-		for i := range b.Threads(row) {
-			item(i)
-		}
-		return
-	}
-	for i := range b.Threads(min(left, row)) {
-		item(i)
-	}
+func sizeOf[T any]() int {
+	var element T
+	return int(unsafe.Sizeof(element))
 }
 
 // readAhead is for a walk through s that has come to element i.
 func readAhead[T any](s []T, i int) {
 	const bytes = 8192
-	kernel.Prefetch(s, i+bytes/max(1, int(unsafe.Sizeof(s[0]))))
+	kernel.Prefetch(s, i+bytes/max(1, sizeOf[T]()))
 }
 
 // tile returns the i-th tile of s, which may be short or empty.

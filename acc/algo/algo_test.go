@@ -113,8 +113,9 @@ func TestFillAndTransformReachEveryElement(t *testing.T) {
 	}
 }
 
-func TestReduceTakesEveryElementOnce(t *testing.T) {
-	q := open(t, "", 0)
+func TestReduceTakesEveryElementOnce(t *testing.T) { eachShape(t, checkReduce) }
+
+func checkReduce(t *testing.T, q *queue.Queue) {
 	for _, n := range lengths {
 		values := generate(n, func(r *rand.Rand) int64 { return r.Int64() - 1<<62 })
 		sum, least := int64(0), int64(math.MaxInt64)
@@ -159,6 +160,9 @@ func TestFloatSumsDoNotDependOnTheWorkers(t *testing.T) {
 	want := sums(1)
 	same(t, sums(2), want)
 	same(t, sums(7), want)
+
+	algo.UseGPUShapes(t) // which changes the grouping of a scan, but not of a reduction
+	same(t, sums(2)[len(values):], want[len(values):])
 }
 
 func checkSort[K kernel.Number](t *testing.T, q *queue.Queue, next func(*rand.Rand) K) {
@@ -217,8 +221,9 @@ func TestSortPairsIsStable(t *testing.T) {
 	})
 }
 
-func TestCompactKeepsTheOrderAndCountsWhatDoesNotFit(t *testing.T) {
-	q := open(t, "", 0)
+func TestCompactKeepsTheOrderAndCountsWhatDoesNotFit(t *testing.T) { eachShape(t, checkCompact) }
+
+func checkCompact(t *testing.T, q *queue.Queue) {
 	for _, n := range lengths {
 		for _, keep := range []below{{0}, {1 << 30}, {math.MaxUint32}} {
 			values := generate(n, (*rand.Rand).Uint32)
@@ -235,8 +240,9 @@ func TestCompactKeepsTheOrderAndCountsWhatDoesNotFit(t *testing.T) {
 	}
 }
 
-func TestHistogramLeavesOutWhatHasNoBin(t *testing.T) {
-	q := open(t, "", 0)
+func TestHistogramLeavesOutWhatHasNoBin(t *testing.T) { eachShape(t, checkHistogram) }
+
+func checkHistogram(t *testing.T, q *queue.Queue) {
 	for bins, bin := range map[int]offsetBin{0: {7}, 100: {127}, 4096: {8191}, 5000: {8191}} {
 		for _, n := range lengths {
 			values, want := generate(n, (*rand.Rand).Uint32), make([]int32, bins)

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/backend"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 )
@@ -32,9 +33,14 @@ const compactTile = 8 << 10
 func compact[T any](j *job, count kernel.View[int], dst, src acc.Range[T], keep Function[T, bool]) {
 	j.needApart("dst and src", dst, src)
 	tiles := max(1, tilesOf(src.View().Len(), compactTile))
-	k := copyKept[T]{countKept[T]{src.View(), scratch[int](j, tiles), keep}, dst.View(), count}
-	j.enqueue(queue.Blocks(tiles, k.countKept))
-	scan(j, k.Places, k.Places, kernel.Sum[int]{}, true)
+	k := copyKept[T]{countKept: countKept[T]{Src: src.View(), Keep: keep}, Dst: dst.View(), Count: count}
+	device := j.queue.Device().Properties()
+	k.InOrder = j.onCPU() && device.Engine != backend.EngineGo && (device.Backend == "serial" || device.Backend == "pool")
+	if tiles > 1 {
+		k.Places = scratch[int](j, tiles)
+		j.enqueue(queue.Blocks(tiles, k.countKept))
+		scan(j, k.Places, k.Places, kernel.Sum[int]{}, true)
+	}
 	j.enqueue(queue.Blocks(tiles, k))
 }
 
@@ -61,11 +67,40 @@ type copyKept[T any] struct {
 	countKept[T]
 	Dst   kernel.View[T]
 	Count kernel.View[int]
+	// InOrder is set where [kernel.Next] keeps the order of the iterations.
+	InOrder bool `kernel:"const"`
 }
 
 func (k copyKept[T]) Run(b kernel.Block) {
+	first := 0
+	if b.Index() > 0 {
+		first = k.Places.In(b)[b.Index()]
+	}
+	src, dst := tile(k.Src.In(b), b.Index(), compactTile), k.Dst.In(b)[min(first, k.Dst.Len()):]
+	var kept int
+	if k.InOrder && len(dst) >= len(src) {
+		kept = k.copyBySlots(b, dst, src)
+	} else {
+		kept = k.copyByVotes(b, dst, src)
+	}
+	if b.Index() == b.Count()-1 {
+		k.Count.In(b)[0] = first + kept
+	}
+}
+
+// copyBySlots needs room for all of src, since a test of each slot would turn its stores into scatters.
+func (k copyKept[T]) copyBySlots(b kernel.Block, dst, src []T) int {
+	var next int32
+	for i := range b.Threads(len(src)) {
+		if x := src[i]; k.Keep.Apply(x) {
+			dst[kernel.Next(&next)] = x
+		}
+	}
+	return int(next)
+}
+
+func (k copyKept[T]) copyByVotes(b kernel.Block, dst, src []T) (next int) {
 	const width = 32
-	src, dst, next := tile(k.Src.In(b), b.Index(), compactTile), k.Dst.In(b), k.Places.In(b)[b.Index()]
 	for first := 0; first < len(src); first += width {
 		row := src[first:]
 		kept := uint32(kernel.Ballot(b, width, func(i int) bool { return i < len(row) && k.Keep.Apply(row[i]) }))
@@ -76,7 +111,5 @@ func (k copyKept[T]) Run(b kernel.Block) {
 		}
 		next += bits.OnesCount32(kept)
 	}
-	if b.Index() == b.Count()-1 {
-		k.Count.In(b)[0] = next
-	}
+	return next
 }

@@ -11,18 +11,80 @@ import (
 func Histogram[C kernel.AtomicInteger, T any](q *queue.Queue, counts acc.Range[C], src acc.Range[T], bin Function[T, int]) error {
 	j := &job{name: "Histogram", queue: q}
 	j.needApart("counts and src", counts, src)
+	j.enqueue(queue.Zero(counts))
+	if j.onCPU() {
+		countInRows(j, counts.View(), src.View(), bin)
+		return j.finish()
+	}
 	k := histogram[C, T]{Counts: counts.View(), Src: src.View(), Bin: bin}
 	for _, own := range [...]int{4096, 256} {
 		if k.Counts.Len() <= own {
 			k.Own = own
 		}
 	}
-	j.enqueue(queue.Zero(counts))
 	j.enqueue(queue.Blocks(tilesOf(k.Src.Len(), histogramTile), k))
 	return j.finish()
 }
 
 const histogramTile = 64 << 10
+
+// countInRows gives each worker a row of counts of its own, since an atomic
+// costs a CPU many plain updates. A row must have enough elements to pay for it.
+func countInRows[C kernel.AtomicInteger, T any](j *job, counts kernel.View[C], src kernel.View[T], bin Function[T, int]) {
+	k := tallyRows[C, T]{Rows: counts, Bins: counts.Len(), Src: src, Bin: bin}
+	rows := min(j.queue.Device().Properties().Workers, src.Len()/max(histogramTile/4, 2*k.Bins))
+	if rows <= 1 {
+		j.enqueue(queue.Blocks(1, k))
+		return
+	}
+	k.Pitch = k.Bins + 32 // no two rows share a cache line
+	k.Rows = scratch[C](j, rows*k.Pitch)
+	j.enqueue(queue.Blocks(rows, k))
+	j.enqueue(queue.Over(k.Bins, addRows[C]{counts, k.Rows, k.Pitch}))
+}
+
+// tallyRows has each block count its share in its row.
+type tallyRows[C kernel.AtomicInteger, T any] struct {
+	Rows        kernel.View[C]
+	Bins, Pitch int
+	Src         kernel.View[T]
+	Bin         Function[T, int]
+}
+
+func (k tallyRows[C, T]) Run(b kernel.Block) {
+	src := tile(k.Src.In(b), b.Index(), tilesOf(k.Src.Len(), b.Count()))
+	counts := k.Rows.In(b)[b.Index()*k.Pitch:][:k.Bins]
+	var bins [256]int
+	for first := 0; first < len(src); first += len(bins) {
+		n := min(len(bins), len(src)-first)
+		for i := range b.Threads(n) {
+			bins[i] = k.Bin.Apply(src[first+i])
+		}
+		for i := range n {
+			if at := bins[i]; uint(at) < uint(len(counts)) {
+				count := counts[at] // and not counts[at]++, which other blocks would make an atomic
+				counts[at] = count + 1
+			}
+		}
+	}
+}
+
+// addRows sets Sums to the sum of the rows.
+type addRows[C kernel.AtomicInteger] struct {
+	Sums, Rows kernel.View[C]
+	Pitch      int
+}
+
+func (k addRows[C]) Run(b kernel.Block) {
+	sums, rows := k.Sums.In(b), k.Rows.In(b)
+	for i := range b.Elements(len(sums)) {
+		var sum C
+		for first := 0; first < len(rows); first += k.Pitch {
+			sum += rows[first+i]
+		}
+		sums[i] = sum
+	}
+}
 
 // histogram has each block count one tile.
 type histogram[C kernel.AtomicInteger, T any] struct {

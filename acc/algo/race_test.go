@@ -12,7 +12,7 @@ import (
 )
 
 func TestNoAlgorithmHasARace(t *testing.T) {
-	// The lengths take more than one tile, but for a CPU's sort, whose kernels a GPU shares.
+	// The lengths take more than one tile, but for a CPU's sort.
 	const n, long = 9001, 66001
 	for _, kind := range []backend.Kind{backend.CPU, backend.GPU} {
 		t.Run(kind.String(), func(t *testing.T) {
@@ -24,7 +24,7 @@ func TestNoAlgorithmHasARace(t *testing.T) {
 			must(t, algo.Transform(q, dst, src, affine{3, 1}))
 			must(t, algo.ReduceInto(q, dst.Slice(0, 1), many, sum))
 			must(t, algo.InclusiveScan(q, dst, dst, sum))
-			must(t, algo.ExclusiveScan(q, dst, src, sum))
+			must(t, algo.ExclusiveScan(q, many, many, sum))
 			must(t, algo.CompactInto(q, count, dst, src, below{1 << 31}))
 			must(t, algo.Histogram(q, dst.Slice(0, 20), many, offsetBin{31}))
 			keys := generate(n, func(r *rand.Rand) uint8 { return uint8(r.Uint32()) })

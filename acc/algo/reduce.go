@@ -29,18 +29,24 @@ func ReduceInto[T any](q *queue.Queue, dst, src acc.Range[T], op kernel.Operator
 const reduceRow, reduceTile = 256, 32 << 10
 
 func reduce[T any](j *job, dst, src kernel.View[T], op kernel.Operator[T]) {
+	rows := 8
+	if j.onCPU() {
+		rows = 1
+	}
 	for src.Len() > reduceTile {
 		totals := scratch[T](j, tilesOf(src.Len(), reduceTile))
-		j.enqueue(queue.Blocks(totals.Len(), reduceTiles[T]{totals, src, op}))
+		j.enqueue(queue.Blocks(totals.Len(), reduceTiles[T]{totals, src, op, rows}))
 		src = totals
 	}
-	j.enqueue(queue.Blocks(1, reduceTiles[T]{dst, src, op}))
+	j.enqueue(queue.Blocks(1, reduceTiles[T]{dst, src, op, rows}))
 }
 
 // reduceTiles has each block total one tile.
 type reduceTiles[T any] struct {
 	Totals, Src kernel.View[T]
 	Op          kernel.Operator[T]
+	// Rows is how many rows an item takes at once, so that a GPU has enough loads under way.
+	Rows int `kernel:"const"`
 }
 
 func (k reduceTiles[T]) Run(b kernel.Block) {
@@ -49,11 +55,24 @@ func (k reduceTiles[T]) Run(b kernel.Block) {
 	for i := range b.Threads(reduceRow) {
 		columns[i] = k.Op.Identity()
 	}
-	for first := 0; first < len(src); first += reduceRow {
-		rowItems(b, reduceRow, len(src)-first, func(i int) {
-			columns[i] = k.Op.Combine(columns[i], src[first+i])
-			readAhead(k.Src.In(b), b.Index()*reduceTile+first+i)
-		})
+	step := k.Rows * reduceRow
+	for first := 0; first < len(src); first += step {
+		if len(src)-first < step {
+			for row := first; row < len(src); row += reduceRow {
+				for i := range b.Threads(min(reduceRow, len(src)-row)) {
+					columns[i] = k.Op.Combine(columns[i], src[row+i])
+				}
+			}
+			break
+		}
+		for i := range b.Threads(reduceRow) {
+			column := columns[i]
+			for at := 0; at < step; at += reduceRow {
+				column = k.Op.Combine(column, src[first+at+i])
+				readAhead(k.Src.In(b), b.Index()*reduceTile+first+at+i)
+			}
+			columns[i] = column
+		}
 	}
 	for half := reduceRow / 2; half > 0; half /= 2 { // which is quicker than keeping the order
 		for i := range b.Threads(half) {

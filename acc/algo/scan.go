@@ -1,8 +1,6 @@
 package algo
 
 import (
-	"unsafe"
-
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
@@ -25,30 +23,43 @@ func ExclusiveScan[T any](q *queue.Queue, dst, src acc.Range[T], op kernel.Opera
 	return j.finish()
 }
 
-// scanChunk is how many elements a block moves at a time: a whole number of rows.
-const scanChunk = 256
-
 // scan works through slabs of tiles that fit the caches, so it reads and writes
 // main memory once, and no block waits for another.
 func scan[T any](j *job, dst, src kernel.View[T], op kernel.Operator[T], exclusive bool) {
-	var element T
-	k := scanSlab[T]{Dst: dst, Src: src, Op: op, Exclusive: exclusive, Row: scanChunk}
+	size := max(1, sizeOf[T]())
+	rows := rowScanner[T]{Op: op, Exclusive: exclusive, Width: 256, Each: 1}
 	blocks, chunks := 1024, 16
 	if device := j.queue.Device().Properties(); j.onCPU() {
-		k.Row, blocks = device.GroupWidth, 4*device.Workers
-		chunks = max(1, 256<<10/max(1, scanChunk*int(unsafe.Sizeof(element))))
+		rows.Width, blocks = device.GroupWidth, 4*device.Workers
+		chunks = max(1, 256<<10/(rows.chunk()*size))
+	} else if size <= 8 {
+		rows.Each, chunks = 9, 2 // an odd run spreads the items over the banks of shared memory
 	}
-	if src.Len() == 0 {
+	k := scanSlab[T]{Dst: dst, Src: src, rowScanner: rows, Tile: rows.chunk() * chunks}
+	tiles := tilesOf(src.Len(), k.Tile)
+	if tiles <= 1 {
+		j.enqueue(queue.Blocks(tiles, scanTile[T]{dst, src, rows}))
 		return
 	}
-	k.Tile = scanChunk * min(chunks, tilesOf(src.Len(), scanChunk))
-	tiles := tilesOf(src.Len(), k.Tile)
 	blocks = min(blocks, tiles)
 	k.Staged = scratch[T](j, blocks*k.Tile)
 	k.Totals, k.NextTotals = scratch[T](j, 1+blocks), scratch[T](j, 1+blocks)
 	for ; k.First < tiles+blocks; k.First += blocks {
 		j.enqueue(queue.Blocks(blocks, k))
 		k.Totals, k.NextTotals = k.NextTotals, k.Totals
+	}
+}
+
+// scanTile has one block do a whole scan.
+type scanTile[T any] struct {
+	Dst, Src kernel.View[T]
+	rowScanner[T]
+}
+
+func (k scanTile[T]) Run(b kernel.Block) {
+	dst, src, total := k.Dst.In(b), k.Src.In(b), k.Op.Identity()
+	for i := range tilesOf(len(src), k.chunk()) {
+		total = k.scanChunk(b, tile(dst, i, k.chunk()), tile(src, i, k.chunk()), total, func(int) {})
 	}
 }
 
@@ -59,75 +70,67 @@ type scanSlab[T any] struct {
 	// Totals holds that of all the slabs before the staged one, and then that of
 	// each staged tile. NextTotals gets the same for the next launch.
 	Totals, NextTotals kernel.View[T]
-	Op                 kernel.Operator[T]
-	First              int // the number of the first tile to stage
-	Tile               int
-	Row                int  `kernel:"const"`
-	Exclusive          bool `kernel:"const"`
+	rowScanner[T]
+	First int // the number of the first tile to stage
+	Tile  int
 }
 
 func (k scanSlab[T]) Run(b kernel.Block) {
-	size, at := k.Tile, k.First+b.Index()
+	size, at, each := k.Tile, k.First+b.Index(), k.chunk()
 	src, staged := tile(k.Src.In(b), at, size), tile(k.Staged.In(b), b.Index(), size)
 	dst, prefix := k.Dst.In(b)[:0], k.Op.Identity()
 	if k.First > 0 {
 		dst, prefix = tile(k.Dst.In(b), at-b.Count(), size), k.totalBefore(b, b.Index())
 	}
 	total := k.Op.Identity()
-	for first := 0; first < max(len(dst), len(src)); first += scanChunk {
-		chunk := staged[first:][:scanChunk]
-		rowItems(b, scanChunk, len(dst)-first, func(i int) { dst[first+i] = k.Op.Combine(prefix, chunk[i]) })
-		scanFrom := func(from []T) {
-			for r := 0; r < scanChunk; r += k.Row {
-				total = k.scanRow(b, chunk[r:r+k.Row], from[r:r+k.Row], total)
-				readAhead(k.Src.In(b), at*size+first+r)
-			}
-		}
-		if left := len(src) - first; left >= scanChunk {
-			scanFrom(src[first:][:scanChunk])
-		} else if left > 0 { // What this leaves stale reaches only results past the end.
-			for i := range b.Threads(left) {
-				chunk[i] = src[first+i]
-			}
-			scanFrom(chunk)
+	for first := 0; first < max(len(dst), len(src)); first += each {
+		chunk := staged[first:][:each]
+		rowItems(b, each, len(dst)-first, func(i int) { dst[first+i] = k.Op.Combine(prefix, chunk[i]) })
+		if first < len(src) {
+			total = k.scanChunk(b, chunk, src[first:min(first+each, len(src))], total, func(r int) { readAhead(k.Src.In(b), at*size+first+r) })
 		}
 	}
 	next := k.NextTotals.In(b)
 	next[1+b.Index()] = total
 	if b.Index() == b.Count()-1 {
 		if k.First > 0 {
-			prefix = k.totalBefore(b, b.Count())
+			prefix = k.Op.Combine(prefix, k.Totals.In(b)[b.Count()])
 		}
 		next[0] = prefix
 	}
 }
 
-// totalBefore combines the tiles before a staged one from left to right, so that
-// the size of a slab makes no difference.
+// totalBefore combines the tiles before a staged one. A CPU goes from left to right,
+// so that the size of a slab, which follows from its workers, makes no difference.
 func (k scanSlab[T]) totalBefore(b kernel.Block, staged int) T {
-	totals := k.Totals.In(b)
-	total := totals[0]
-	for i := range staged {
-		total = k.Op.Combine(total, totals[1+i])
+	totals := k.Totals.In(b)[:1+staged]
+	fold := func(some []T) T {
+		total := k.Op.Identity()
+		for _, x := range some {
+			total = k.Op.Combine(total, x)
+		}
+		return total
 	}
-	return total
+	if k.Each == 1 {
+		return fold(totals)
+	}
+	parts := kernel.Shared[T](b, k.Width)
+	for i := range b.Threads(k.Width) {
+		parts[i] = fold(tile(totals, i, tilesOf(len(totals), k.Width)))
+	}
+	return kernel.Reduce(b, parts, k.Op)
 }
 
-// scanRow goes on from a total through one row, and returns the new total.
-func (k scanSlab[T]) scanRow(b kernel.Block, dst, src []T, total T) T {
-	own := kernel.Shared[T](b, k.Row)
-	for i := range b.Threads(k.Row) {
-		own[i] = src[i]
-	}
-	rowTotal := kernel.InclusiveScan(b, own, k.Op)
-	for i := range b.Threads(k.Row) {
-		x := own[i]
-		if k.Exclusive {
-			if x = own[max(i-1, 0)]; i == 0 {
-				x = k.Op.Identity()
-			}
+// rowItems is a parallel loop over a row, or over the elements left if they are
+// fewer. A whole row has a constant length, and so needs no mask.
+func rowItems(b kernel.Block, row, left int, item func(i int)) {
+	if left >= row {
+		for i := range b.Threads(row) {
+			item(i)
 		}
-		dst[i] = k.Op.Combine(total, x)
+		return
 	}
-	return k.Op.Combine(total, rowTotal)
+	for i := range b.Threads(min(left, row)) {
+		item(i)
+	}
 }

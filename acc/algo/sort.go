@@ -34,17 +34,21 @@ func sort[K kernel.Number, V any](j *job, keys kernel.View[K], values kernel.Vie
 	if keys.Len() < 2 {
 		return
 	}
-	k := deal[K, V]{Values: values, Pairs: values.Len() > 0}
-	k.Keys, k.Tile, k.Row = keys, 4<<10, j.queue.Device().Properties().GroupWidth
-	if j.onCPU() { // where scalar stores are quicker than scatters
-		k.Tile, k.Row = 256<<10, 1
+	k := dealer[K, V]{Values: values, Pairs: values.Len() > 0}
+	k.Keys, k.Tile = keys, 256<<10
+	if !j.onCPU() {
+		k.Tile = k.stagedTile(j.queue.Device().Properties().SharedBytes)
 	}
 	tiles := tilesOf(keys.Len(), k.Tile)
 	k.NewKeys, k.NewValues, k.Places = scratch[K](j, keys.Len()), scratch[V](j, values.Len()), scratch[int](j, digits*tiles)
-	for ; k.Shift < 8*uint8(unsafe.Sizeof(K(0))); k.Shift += 8 {
+	for ; int(k.Shift) < 8*sizeOf[K](); k.Shift += 8 {
 		j.enqueue(queue.Blocks(tiles, k.countDigits))
 		scan(j, k.Places, k.Places, kernel.Sum[int]{}, true)
-		j.enqueue(queue.Blocks(tiles, k))
+		if j.onCPU() {
+			j.enqueue(queue.Blocks(tiles, dealInTurn[K, V]{k}))
+		} else {
+			j.enqueue(queue.Blocks(tiles, dealStaged[K, V]{k, k.Tile}))
+		}
 		k.Keys, k.NewKeys, k.Values, k.NewValues = k.NewKeys, k.Keys, k.NewValues, k.Values
 	}
 	if k.Keys != keys {
@@ -93,51 +97,4 @@ func (k countDigits[K]) digit(key K) uint8 {
 		return uint8((uint64(key) ^ uint64(flip)<<56) >> (k.Shift % 64))
 	}
 	return uint8((uint32(key) ^ uint32(flip)<<(8*size-8)) >> (k.Shift % 32))
-}
-
-// deal has each block move the keys of one tile to their places, a row at a time.
-type deal[K kernel.Number, V any] struct {
-	countDigits[K]
-	NewKeys           kernel.View[K]
-	Values, NewValues kernel.View[V]
-	Row               int  `kernel:"const"`
-	Pairs             bool `kernel:"const"`
-}
-
-func (k deal[K, V]) Run(b kernel.Block) {
-	keys, values := tile(k.Keys.In(b), b.Index(), k.Tile), tile(k.Values.In(b), b.Index(), k.Tile)
-	newKeys, newValues := k.NewKeys.In(b), k.NewValues.In(b)
-	var next [digits]int
-	for first := 0; first < digits; first += k.Row {
-		for i := range b.Threads(k.Row) {
-			next[first+i] = k.Places.In(b)[(first+i)*b.Count()+b.Index()]
-		}
-	}
-	const ahead = 32 // no processor follows so many streams of stores by itself
-	for first := 0; first < len(keys); first += k.Row {
-		row := keys[first:]
-		for i := range b.Threads(k.Row) {
-			if i >= len(row) {
-				continue
-			}
-			d := k.digit(row[i])
-			at := next[d]
-			for before := range k.Row - 1 {
-				if before < i && k.digit(row[before]) == d {
-					at++
-				}
-			}
-			newKeys[at] = row[i]
-			kernel.Prefetch(newKeys, at+ahead)
-			if k.Pairs {
-				newValues[at] = values[first+i]
-				kernel.Prefetch(newValues, at+ahead)
-			}
-		}
-		for i := range b.Threads(k.Row) {
-			if i < len(row) {
-				next[k.digit(row[i])]++
-			}
-		}
-	}
 }
