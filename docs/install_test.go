@@ -151,7 +151,7 @@ func (s *stranger) runsTheCommandWithNothingElse(t *testing.T) {
 		{"examples wakefield-2d", "wakefield-2d.toml", 0},
 		{"sim wakefield-2d.toml -s 2", "results are in", 0},
 		{"explain dot", "-- IR", 0},
-		{"bench nbody", "checksum", 0},
+		{"bench nbody", "pool", 0},
 		{"examples thermal --out " + home, "permission denied", 1},
 		{"vet", `"go": executable file not found`, 1},
 	} {
@@ -175,5 +175,5 @@ func (s *stranger) installsWithGit(t *testing.T) {
 	if out := s.sh(t, s.dir, "go install "+modulePath+"/cmd/guanaco@latest; guanaco --version"); !strings.Contains(out, "guanaco "+release) {
 		t.Errorf("got %s", out)
 	}
-	s.buildExample(t, "go get "+modulePath)
+	s.buildExample(t, "go get "+modulePath+"; go list -deps -tags cuda,opencl")
 }

@@ -1,4 +1,4 @@
-package cbackend_test
+package cbackend
 
 import (
 	"strings"
@@ -6,14 +6,13 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend/backendtest"
-	"github.com/guanaco-hpc/guanaco/examples/cbackend"
 )
 
-func TestConformance(t *testing.T) { backendtest.Run(t, cbackend.Name, 0) }
+func TestConformance(t *testing.T) { backendtest.Run(t, Name, 0) }
 
 func TestMissingCompilerSaysWhatToInstall(t *testing.T) {
 	t.Setenv("CC", "no-such-compiler")
-	if _, err := acc.Open(cbackend.Name, 0, acc.Config{}); err == nil || !strings.Contains(err.Error(), "install GCC or Clang") {
+	if _, err := acc.Open(Name, 0, acc.Config{}); err == nil || !strings.Contains(err.Error(), "install GCC or Clang") {
 		t.Errorf("got %v", err)
 	}
 }
