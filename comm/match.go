@@ -19,17 +19,19 @@ type rank struct {
 	world    *world
 	contexts atomic.Uint64 // the last that was given to a communicator
 
-	mu      sync.Mutex // guards the fields below, and additions to moving
-	sources []source   // by sender
-	spare   [][]byte
-	isShut  bool
-	moving  sync.WaitGroup // pairs whose data are being copied
+	mu       sync.Mutex // guards the fields below, and additions to moving
+	sources  []source   // by sender
+	spare    [][]byte
+	isShut   bool
+	returned bool
+	moving   sync.WaitGroup // pairs whose data are being copied
 }
 
 // A source holds, oldest first, what one sender has not yet matched.
 type source struct {
 	receives []*Request
 	early    []message
+	returned bool // whether the sender, in this process, is done
 }
 
 type address struct {
@@ -87,6 +89,11 @@ func (r *rank) Deliver(e transport.Envelope, inline []byte, body transport.Body)
 		r.mu.Unlock()
 		return
 	}
+	if r.returned {
+		r.mu.Unlock()
+		m.drop()
+		return
+	}
 	from := &r.sources[e.From]
 	if i := slices.IndexFunc(from.receives, func(q *Request) bool { return q.address == m.address }); i >= 0 {
 		q := take(&from.receives, i)
@@ -114,6 +121,11 @@ func (r *rank) receive(q *Request) {
 	}
 	from := &r.sources[q.peer]
 	i := slices.IndexFunc(from.early, func(m message) bool { return m.address == q.address })
+	if i < 0 && from.returned {
+		r.mu.Unlock()
+		q.abandon()
+		return
+	}
 	if i < 0 {
 		from.receives = append(from.receives, q)
 		r.mu.Unlock()
@@ -155,6 +167,44 @@ func (r *rank) move(q *Request, m message) {
 	}
 	copy(q.data.Host, m.inline)
 	q.complete()
+}
+
+// retire follows the return of a rank in this process. So that no other waits
+// for it for ever, what they send to it is dropped and what they expect of it fails.
+func (r *rank) retire() {
+	var unwanted []message
+	var hopeless []*Request
+	r.mu.Lock()
+	r.returned = true
+	for i := range r.sources {
+		unwanted, r.sources[i].early = append(unwanted, r.sources[i].early...), nil
+	}
+	r.mu.Unlock()
+	for _, other := range r.world.ranks {
+		other.mu.Lock()
+		if !other.isShut {
+			from := &other.sources[r.Rank]
+			hopeless = append(hopeless, from.receives...)
+			from.receives, from.returned = nil, true
+		}
+		other.mu.Unlock()
+	}
+	for _, m := range unwanted {
+		m.drop()
+	}
+	for _, q := range hopeless {
+		q.abandon()
+	}
+}
+
+func (m message) drop() {
+	if send, ok := m.body.(*transfer); ok {
+		send.Complete()
+	}
+}
+
+func (r *Request) abandon() {
+	r.refuse(fmt.Errorf("comm: rank %d has returned without sending what is waited for", r.peer))
 }
 
 // shut drops all that is unmatched or comes later, and waits for the copies under way.

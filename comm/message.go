@@ -84,13 +84,10 @@ func check[T any](c *Comm, peer int) error {
 	return c.usable()
 }
 
-// plain remembers whether each array and struct type is free of pointers.
+// plain remembers whether each type is free of pointers, since finding out allocates.
 var plain sync.Map
 
 func pointerFree(t reflect.Type) bool {
-	if kind := t.Kind(); kind != reflect.Array && kind != reflect.Struct {
-		return core.IsPlain(t)
-	}
 	free, ok := plain.Load(t)
 	if !ok {
 		free, _ = plain.LoadOrStore(t, core.IsPlain(t))

@@ -134,14 +134,16 @@ func (r *reduction[T]) absorb() {
 	if r.err = cmp.Or(r.err, r.in.err); r.err != nil {
 		return
 	}
-	switch {
-	case r.round.replace:
+	if r.round.replace {
 		copy(r.values, r.theirs)
-	case r.round.peer < r.rank.Rank: // both put the lower rank first, since the order picks among NaNs
-		combine(r.op, r.values, r.theirs, r.values)
-	default:
-		combine(r.op, r.values, r.values, r.theirs)
+		return
 	}
+	// Both ranks run the same instructions on the same operands, whose order picks among NaNs.
+	low, high := r.values, r.theirs
+	if r.round.peer < r.rank.Rank {
+		low, high = high, low
+	}
+	combine(r.op, r.values, low, high)
 }
 
 func combine[T Number](op Op, dst, a, b []T) {

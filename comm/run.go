@@ -18,7 +18,7 @@ const (
 	// portableTag is the largest tag that every MPI must take.
 	portableTag = 32767
 	// maxInProcess bounds the ranks of one process, each of which keeps a list for every other.
-	maxInProcess = 4096
+	maxInProcess = 1024
 )
 
 // A RankError is the first failure of a run of several ranks.
@@ -168,6 +168,9 @@ func (w *world) run(outer context.Context, f func(context.Context, *Comm) error)
 
 // call runs f, and aborts unless it returns nil.
 func (r *rank) call(ctx context.Context, f func(context.Context, *Comm) error) {
+	if r.world.failing.Load() {
+		return
+	}
 	err := errors.New("its goroutine exited")
 	defer func() {
 		if value := recover(); value != nil {
@@ -175,11 +178,11 @@ func (r *rank) call(ctx context.Context, f func(context.Context, *Comm) error) {
 		}
 		if err != nil {
 			r.abort(err)
+		} else if r.world.remote == nil && !r.world.failing.Load() {
+			r.retire()
 		}
 	}()
-	if err = r.world.err(); err == nil {
-		err = f(ctx, &Comm{rank: r})
-	}
+	err = f(ctx, &Comm{rank: r})
 }
 
 func (r *rank) abort(err error) { r.Fail(r.Rank, err) }

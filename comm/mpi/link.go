@@ -86,7 +86,7 @@ type link struct {
 // An op is a request that the library has yet to complete. It keeps its memory alive.
 type op struct {
 	packet []byte // that is being sent
-	slot   int // 1 more than the place in the ring, or 0
+	slot   int    // 1 more than the place in the ring, or 0
 	data   transport.Data
 	done   transport.Completion // may be nil
 }

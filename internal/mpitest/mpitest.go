@@ -20,6 +20,12 @@ import (
 // patience bounds a run, which ends long before unless it hangs.
 const patience = 4 * time.Minute
 
+// local keeps each library on this machine, whichever launcher starts it.
+var local = []string{
+	"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_osc=^ucx", "OMPI_MCA_oob_tcp_if_include=lo",
+	"UCX_TLS=self,sm", "FI_PROVIDER=tcp", "FI_TCP_IFACE=lo",
+}
+
 // An MPI is a launcher with its library.
 type MPI struct {
 	Name string
@@ -36,7 +42,6 @@ func hydra(name, compiler, library, launcher string) MPI {
 	return MPI{
 		Name: name, Compiler: compiler, Library: library,
 		launcher: []string{launcher, "-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1"},
-		env:      []string{"UCX_TLS=self,sm", "FI_PROVIDER=tcp", "FI_TCP_IFACE=lo"},
 		tcpEnv:   []string{"UCX_TLS=self,tcp", "UCX_NET_DEVICES=lo", "MPIR_CVAR_NOLOCAL=1"},
 	}
 }
@@ -61,7 +66,6 @@ func All(t testing.TB) []MPI {
 		{
 			Name: "openmpi", Compiler: "mpicc.openmpi", Library: find(system + "libmpi.so.40"),
 			launcher: []string{"mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--host", "localhost"},
-			env:      []string{"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_osc=^ucx", "OMPI_MCA_oob_tcp_if_include=lo"},
 			tcpEnv:   []string{"OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo"},
 		},
 		hydra("mpich", "mpicc.mpich", find(system+"libmpich.so.12"), "mpiexec.mpich"),
@@ -92,7 +96,7 @@ func (m MPI) Command(t testing.TB, n int, program string, args ...string) *exec.
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, m.launcher[0], slices.Concat(m.launcher[1:], []string{"-n", strconv.Itoa(n), program}, args)...)
-	cmd.Env = slices.Concat(os.Environ(), m.env)
+	cmd.Env = slices.Concat(os.Environ(), local, m.env)
 	// A launcher that is killed outright leaves its ranks behind.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 10 * time.Second
