@@ -7,7 +7,6 @@ package arm64
 import (
 	"encoding/binary"
 	"fmt"
-	"unsafe"
 
 	"golang.org/x/arch/arm64/arm64asm"
 
@@ -90,23 +89,19 @@ func (NEON) Encode(code *mach.Code) (text []byte, starts []int) {
 	e := &encoder{Code: code, labels: make([]int, code.Labels), far: mostWords*len(code.Insts) >= reach}
 	e.words = append(e.words, adr|uint32(pool), 0, 0) // the two blanks put the pool's offset in temp
 	e.rrr(opAdd, pool, pool, temp)
-	var traps []*mach.Placed
-	for i := range code.Insts {
-		starts = append(starts, 4*len(e.words))
-		if in := &code.Insts[i]; in.Op == mach.Trap {
-			traps, e.labels = append(traps, in), append(e.labels, 0)
-			e.branch(in, len(e.labels)-1)
-		} else {
-			e.instruction(in)
-		}
-	}
-	starts = append(starts, 4*len(e.words))
-	for i, in := range traps {
-		e.labels[code.Labels+i] = len(e.words)
-		e.report(in)
-	}
-	starts = append(starts, 4*len(e.words))
+	starts = code.Assemble(&mach.Assembler{
+		Here: e.here, NewLabel: e.newLabel, Bind: func(label int) { e.labels[label] = len(e.words) },
+		Branch: e.branch, Report: e.report, Leave: e.leave, Move: e.move, Scalar: e.scalar, Vector: e.vector,
+	})
+	starts = append(starts, e.here())
 	return e.link(), starts
+}
+
+func (e *encoder) here() int { return 4 * len(e.words) }
+
+func (e *encoder) newLabel() int {
+	e.labels = append(e.labels, 0)
+	return len(e.labels) - 1
 }
 
 func (e *encoder) link() []byte {
@@ -127,23 +122,6 @@ func (e *encoder) link() []byte {
 // rrr emits an instruction with a result and up to two sources.
 func (e *encoder) rrr(op uint32, d, n, m reg) {
 	e.words = append(e.words, op|uint32(m)<<16|uint32(n)<<5|uint32(d))
-}
-
-func (e *encoder) instruction(in *mach.Placed) {
-	switch {
-	case in.Op == mach.Move:
-		e.move(in.D, in.S[0])
-	case in.Op == mach.Label:
-		e.labels[in.Imm] = len(e.words)
-	case in.Op == mach.Branch:
-		e.branch(in, int(in.Imm))
-	case in.Op == mach.Return:
-		e.leave(in.Imm)
-	case in.D.Class == mach.Scalar && in.S[0].Class == mach.Scalar:
-		e.scalar(in)
-	default:
-		e.vector(in)
-	}
 }
 
 func (e *encoder) move(to, from mach.Operand) {
@@ -179,22 +157,16 @@ func (e *encoder) branch(in *mach.Placed, label int) {
 	e.words = append(e.words, op)
 }
 
-var header mach.Header
-
-// report emits the code that a Trap branches to.
-func (e *encoder) report(in *mach.Placed) {
-	for i, offset := range [...]uintptr{unsafe.Offsetof(header.Index), unsafe.Offsetof(header.Limit)} {
-		r := temp
-		if operand := in.S[i]; operand.Class == mach.Vector {
-			e.pack(mach.Compress, spare, operand.Reg, in.K.Reg)
-			e.rrr(opToScalar64, temp, spare, 0)
-			e.extend(in.Type, temp, temp)
-		} else {
-			r = e.inRegister(operand, temp)
-		}
-		e.access(store, 8, r, mach.Operand{Kind: mach.Memory, Area: mach.Frame, Value: int64(offset)})
+func (e *encoder) report(in *mach.Placed, source, to mach.Operand) {
+	r := temp
+	if source.Class == mach.Vector {
+		e.pack(mach.Compress, spare, source.Reg, in.K.Reg)
+		e.rrr(opToScalar64, temp, spare, 0)
+		e.extend(in.Type, temp, temp)
+	} else {
+		r = e.inRegister(source, temp)
 	}
-	e.leave(in.Imm)
+	e.access(store, 8, r, to)
 }
 
 func (e *encoder) leave(status int64) {

@@ -35,10 +35,6 @@ func vectorReg(r uint8) mach.Operand {
 
 func immediate(v int64) mach.Operand { return mach.Operand{Kind: mach.Immediate, Value: v} }
 
-func inFrame(offset uintptr) mach.Operand {
-	return mach.Operand{Kind: mach.Memory, Area: mach.Frame, Value: int64(offset)}
-}
-
 // base is what the two instruction sets share.
 type base struct{}
 
@@ -59,7 +55,6 @@ type encoder struct {
 
 	code    *mach.Code
 	exit    int // the label of the epilogue
-	traps   []trap
 	streams bool
 }
 
@@ -75,33 +70,26 @@ type unit interface {
 	firstActive(t ir.Type, x, mask mach.Operand)
 }
 
-// A trap is the label of the code that a Trap branches to.
-type trap struct {
-	label int
-	in    *mach.Placed
-}
-
-var header mach.Header
-
 func (e *encoder) encode(code *mach.Code) (text []byte, starts []int) {
 	e.labels, e.scratchAt, e.code = make([]int, code.Labels), int64(code.ScratchAt), code
 	e.exit = e.newLabel()
-	savedSP, savedBP := inFrame(unsafe.Offsetof(header.Saved)), inFrame(unsafe.Offsetof(header.Saved)+8)
+	const saved = unsafe.Offsetof(mach.Header{}.Saved)
+	savedSP, savedBP := mach.InFrame(saved), mach.InFrame(saved+8)
 	e.move(temp, scalarReg(rsp))
 	e.move(scalarReg(rsp), scalarReg(rdi))
 	e.move(savedSP, temp)
 	e.move(savedBP, scalarReg(rbp))
 	e.setRounding(goRounding | flushDenormals)
-	for i := range code.Insts {
-		starts = append(starts, len(e.text))
-		e.instruction(&code.Insts[i])
-	}
-	starts = append(starts, len(e.text))
-	for _, t := range e.traps {
-		e.labels[t.label] = len(e.text)
-		e.report(t.in)
-	}
-	e.labels[e.exit] = len(e.text)
+	starts = code.Assemble(&mach.Assembler{
+		Here: func() int { return len(e.text) }, NewLabel: e.newLabel, Bind: e.bind,
+		Branch: e.branch, Report: e.report, Leave: e.leave, Move: e.move, Scalar: e.scalar,
+		Vector: func(in *mach.Placed) {
+			if !e.special(in) {
+				e.vector(in)
+			}
+		},
+	})
+	e.bind(e.exit)
 	if e.streams {
 		e.bytes(0x0F, 0xAE, 0xF8) // SFENCE orders streamed stores before whatever announces them
 	}
@@ -123,25 +111,7 @@ func (e *encoder) setRounding(mxcsr uint32) {
 	}
 }
 
-func (e *encoder) instruction(in *mach.Placed) {
-	switch {
-	case in.Op == mach.Move:
-		e.move(in.D, in.S[0])
-	case in.Op == mach.Label:
-		e.labels[in.Imm] = len(e.text)
-	case in.Op == mach.Branch:
-		e.branch(in, int(in.Imm))
-	case in.Op == mach.Trap:
-		e.traps = append(e.traps, trap{e.newLabel(), in})
-		e.branch(in, len(e.labels)-1)
-	case in.Op == mach.Return:
-		e.leave(in.Imm)
-	case in.D.Class == mach.Scalar && in.S[0].Class == mach.Scalar:
-		e.scalar(in)
-	case !e.special(in):
-		e.vector(in)
-	}
-}
+func (e *encoder) bind(label int) { e.labels[label] = len(e.text) }
 
 func (e *encoder) move(to, from mach.Operand) {
 	switch {
@@ -168,17 +138,13 @@ func (e *encoder) branch(in *mach.Placed, label int) {
 	e.jump(label, 0x0F, 0x80|conditionCode(in.Cond, in.Type))
 }
 
-// report emits the code that a Trap branches to.
-func (e *encoder) report(in *mach.Placed) {
-	for i, offset := range [...]uintptr{unsafe.Offsetof(header.Index), unsafe.Offsetof(header.Limit)} {
-		if operand := in.S[i]; operand.Class == mach.Vector {
-			e.firstActive(in.Type, operand, in.K)
-		} else {
-			e.move(temp, operand)
-		}
-		e.move(inFrame(offset), temp)
+func (e *encoder) report(in *mach.Placed, source, to mach.Operand) {
+	if source.Class == mach.Vector {
+		e.firstActive(in.Type, source, in.K)
+	} else {
+		e.move(temp, source)
 	}
-	e.leave(in.Imm)
+	e.move(to, temp)
 }
 
 func (e *encoder) leave(status int64) {
