@@ -46,7 +46,8 @@ func everyKindOfTask(t *testing.T, dev, peer *acc.Device, newQueue opener) (err 
 	if err := errors.Join(first.Wait(t.Context()), second.Wait(t.Context())); err != nil {
 		return err
 	}
-	same(t, append(got, host...), []int32{5, 1, 5, 2, 1})
+	same(t, got, []int32{5, 1, 5, 2})
+	same(t, host, []int32{1})
 	return nil
 }
 

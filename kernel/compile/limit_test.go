@@ -133,25 +133,15 @@ func TestEmptyElementsCostNothingHoweverMany(t *testing.T) {
 	}
 }
 
-type given[T any] struct{ Field T }
-
-func (given[T]) Run(kernel.Block) {}
-
-type fixed[T any] struct {
-	Field T `kernel:"const"`
-}
-
-func (fixed[T]) Run(kernel.Block) {}
-
 func TestFieldsAreRefusedJustPastTheirLimits(t *testing.T) {
 	for _, c := range []struct {
 		within, past kernel.Kernel
 		want         string
 	}{
-		{given[[4096]int]{}, given[[4097]int]{}, "more than 4096 numbers"},
-		{given[[1024][]int]{}, given[[1025][]int]{}, "more than 1024 slices and views"},
-		{fixed[string]{strings.Repeat("x", 1<<20-16)}, fixed[string]{strings.Repeat("x", 1<<20)}, "more than 1048576 bytes"},
-		{given[[]struct{}]{make([]struct{}, 1<<57)}, given[[]struct{}]{make([]struct{}, 1<<57+1)}, "elements"},
+		{holding[[4096]int]{}, holding[[4097]int]{}, "more than 4096 numbers"},
+		{holding[[1024][]int]{}, holding[[1025][]int]{}, "more than 1024 slices and views"},
+		{constantly[string]{strings.Repeat("x", 1<<20-16)}, constantly[string]{strings.Repeat("x", 1<<20)}, "more than 1048576 bytes"},
+		{holding[[]struct{}]{make([]struct{}, 1<<57)}, holding[[]struct{}]{make([]struct{}, 1<<57+1)}, "elements"},
 	} {
 		mustCompile(t, c.within)
 		if _, err := compile.Bind(c.past); err == nil || !strings.Contains(err.Error(), c.want) {

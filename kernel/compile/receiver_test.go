@@ -28,7 +28,7 @@ func (k sumInField) Run(b kernel.Block) {
 	for i := range b.Elements(len(k.X)) {
 		sum += k.X[i]
 	}
-	k.Sum = sum //nolint:staticcheck // the mistake under test
+	k.Sum = sum
 }
 
 func (k largestInField) Run(b kernel.Block) {
