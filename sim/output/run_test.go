@@ -48,11 +48,11 @@ func readPulse(t *testing.T, set ...string) *deck.Deck {
 
 func runPulse(ctx context.Context, t *testing.T, dir string, progress func(int), set ...string) (Summary, error) {
 	t.Helper()
-	return runDeck(ctx, t, readPulse(t, set...), dir, progress)
+	return summarize(ctx, t, readPulse(t, set...), dir, progress)
 }
 
-// runDeck returns the summary as the file has it.
-func runDeck(ctx context.Context, t *testing.T, d *deck.Deck, dir string, progress func(int)) (Summary, error) {
+// summarize runs a deck, and returns the summary as the file has it.
+func summarize(ctx context.Context, t *testing.T, d *deck.Deck, dir string, progress func(int)) (Summary, error) {
 	t.Helper()
 	dev, err := acc.Default()
 	if err != nil {
@@ -120,7 +120,7 @@ func TestFieldsThatAreNotFiniteFailTheRunEvenIfNoEnergyIsWritten(t *testing.T) {
 	for _, period := range []int{0, 10} {
 		d := readPulse(t, "species=[]", fmt.Sprint("output.energy.period=", period))
 		d.Config.Lasers[0].A0 = 1e200 // which a deck may not ask for
-		s, err := runDeck(t.Context(), t, d, t.TempDir(), nil)
+		s, err := summarize(t.Context(), t, d, t.TempDir(), nil)
 		if _, ok := errors.AsType[*sim.NotFiniteError](err); !ok || s.Status != Failed || s.Error != err.Error() {
 			t.Errorf("period %d: error %v, summary %+v", period, err, s)
 		}
