@@ -46,6 +46,7 @@ const (
 	GPU
 )
 
+// String returns "CPU" or "GPU".
 func (k Kind) String() string { return [...]string{"CPU", "GPU"}[k] }
 
 // Properties describe a device.
@@ -59,13 +60,14 @@ type Properties struct {
 	Kind   Kind
 	// Workers is the number of threads, or of compute units, that run blocks.
 	Workers int
-	// GroupWidth is the value of kernel.Block.GroupWidth.
+	// GroupWidth, a power of two, is the value of kernel.Block.GroupWidth.
 	GroupWidth int
 	// SharedBytes is how much memory the arrays of one block should stay within.
 	SharedBytes int
 	// MemoryBytes is the size of the device's memory, or 0 if it is unknown.
 	MemoryBytes int64
-	Float64     bool
+	// Float64 is set if kernels may use float64. If not, Compile refuses one that does.
+	Float64 bool
 	// HostMemory is set if kernels can address Go's memory. If not, the queue
 	// copies a kernel's plain slices to the device and back.
 	HostMemory bool

@@ -14,9 +14,9 @@ import (
 )
 
 type benchCmd struct {
-	Names    []string    `arg:"" optional:"" name:"name" default:"default" help:"Benchmarks, such as triad, dot and sort, or groups. The default is streams, kernels, algorithms, latency, compile, scaling and pic. The other groups are newcomer, algo, copies, math32 and math64."`
+	Names    []string    `arg:"" optional:"" name:"name" predictor:"benchmark" default:"default" help:"Benchmarks, such as triad, dot and sort, or groups. The default is streams, kernels, algorithms, latency, compile, scaling and pic. The other groups are newcomer, algo, copies, math32 and math64."`
 	List     bool        `help:"List the benchmarks with their groups and sizes, and run nothing."`
-	Backends []string    `name:"backend" placeholder:"A,B" help:"Backends to compare (default: the default one)."`
+	Backends []string    `name:"backend" predictor:"backend" placeholder:"A,B" help:"Backends to compare (default: the default one)."`
 	Within   withinFlags `embed:""`
 	Peers    []string    `name:"peer" placeholder:"PROGRAM" sep:"none" type:"existingfile" help:"A program in another language to compare with."`
 	NoGo     bool        `help:"Leave out plain Go, which is the yardstick and gives the right results."`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -35,13 +36,22 @@ func (c *completionCmd) Run(con *console) error {
 // if a shell asked for them. A field's predictor tag says what it takes.
 func completeLine(parser *kong.Kong) {
 	names, _ := exampleDecks()
-	deck, benchmark := complete.PredictFiles("*"+deckSuffix), complete.PredictSet(bench.Names()...)
+	deck := complete.PredictFiles("*" + deckSuffix)
 	kongplete.Complete(parser, kongplete.WithPredictors(map[string]complete.Predictor{
 		"backend":           complete.PredictSet(acc.Backends()...),
-		"benchmark":         benchmark,
-		"benchmark-or-deck": complete.PredictOr(benchmark, deck),
+		"benchmark":         complete.PredictFunc(benchmarkWords),
+		"benchmark-or-deck": complete.PredictOr(complete.PredictSet(bench.Names()...), deck),
 		"deck":              deck,
 		"example":           complete.PredictSet(names...),
 		"folder":            complete.PredictDirs("*"),
 	}))
+}
+
+// benchmarkWords returns the names and groups that "guanaco bench" takes.
+func benchmarkWords(complete.Args) (words []string) {
+	all, _ := benchCatalog() // a shell has nowhere to show an error
+	for _, b := range all {
+		words = append(append(words, b.Name), b.Groups...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
