@@ -61,6 +61,8 @@ func (g *generator) abreast(loop, inner *ir.Instr, lo, hi string) {
 		}
 		g.line("}")
 	}
+	g.line("{")
+	defer g.line("}")
 	for _, v := range kept {
 		g.line("%s %s_each[%d];", g.typeName(storedType(v)), g.variable(v), abreastItems)
 	}

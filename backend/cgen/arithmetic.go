@@ -141,10 +141,12 @@ func (g *generator) function(op ir.Op, t ir.Type) string {
 		if !t.IsFloat() {
 			return []string{"return x " + order + " y ? x : y;"}
 		}
-		return []string{
-			"// Go's: -0 is less than +0, and a NaN on either side wins.",
-			name + " tie = " + g.fromBits(g.toBits("x", t)+merge+g.toBits("y", t), t) + ";",
-			"return x == y ? tie : (x " + order + " y) | (x != x) ? x : y;",
+		lines := []string{"// Go's: -0 is less than +0, and a NaN on either side wins."}
+		if t == ir.Float32 && d.minMax32 != "" {
+			lines = append(lines, fmt.Sprintf(d.minMax32, op))
 		}
+		return append(lines,
+			name+" tie = "+g.fromBits(g.toBits("x", t)+merge+g.toBits("y", t), t)+";",
+			"return x == y ? tie : (x "+order+" y) | (x != x) ? x : y;")
 	})
 }

@@ -66,6 +66,9 @@ type Target struct {
 	// OneGroup asks for such blocks even with SubGroups, for a device whose
 	// sub-groups cannot take different paths.
 	OneGroup bool
+	// AllRegisters has CUDA's assembler take the registers that it wants. Without
+	// it, it weighs them against the blocks that fit on a multiprocessor, and may spill.
+	AllRegisters bool
 
 	// SharedBytes limits the shared memory of a block, ConstantBytes the kernel's
 	// tables, and ParamBytes the parameters of the entry point.

@@ -65,6 +65,7 @@ func TestBarriersStandOnlyWhereThreadsDependOnEachOther(t *testing.T) {
 		{leaderAlone{}, false, 0},
 		{rotation{}, false, 2},
 		{ownSums{}, false, 0},
+		{tally{}, false, 0},
 		{groupMirrors{}, false, 0},
 	} {
 		p, err := cgen.Generate(lower(c.kernel, c.overlap), gpu)
@@ -197,9 +198,17 @@ func TestLedgerNamesTheLaunchThatFailed(t *testing.T) {
 	}
 }
 
+func TestStridingThreadsGetAnUnrolledLoopWithoutChecks(t *testing.T) {
+	_, versions, _ := strings.Cut(generate(t, saxpy{}, gpu).Source, "if (share > 256 && stays_below")
+	fast, checked, _ := strings.Cut(versions, "} else {")
+	if !strings.Contains(fast, "#pragma unroll 4") || strings.Contains(fast, "FAIL") || !strings.Contains(checked, "FAIL") {
+		t.Errorf("want a version without checks, and then one with them:\n%s", versions)
+	}
+}
+
 func TestOneThreadGetsLoopsThatACompilerCanVectorise(t *testing.T) {
 	cpu := cgen.Target{Dialect: cgen.C}
-	_, versions, _ := strings.Cut(generate(t, saxpy{}, cpu).Source, "if (stays_below(")
+	_, versions, _ := strings.Cut(generate(t, saxpy{}, cpu).Source, "if (stays_below")
 	if fast, checked, _ := strings.Cut(versions, "} else {"); strings.Contains(fast, "FAIL") || !strings.Contains(checked, "FAIL") {
 		t.Errorf("want a version without checks, and then one with them:\n%s", versions)
 	}

@@ -22,6 +22,8 @@ type dialect struct {
 	toBits, fromBits        pair
 	onesCount, leadingZeros pair
 	mulHi                   string
+	// minMax32 is a format, of "min" or "max", for lines that return that of the floats x and y where one instruction gives Go's.
+	minMax32 string
 
 	// atomicWord qualifies the operand of an atomic. The forms take its address and a value.
 	atomicWord  string
@@ -39,6 +41,9 @@ type dialect struct {
 	barrierVote string
 
 	groupBarrier, groupVote, groupFirst, groupXor string
+	// groupReduce32 is a format, of an operation and a type as PTX names them, for lines
+	// that return the reduction of the 32-bit integer x where one instruction gives it.
+	groupReduce32 string
 }
 
 const longLong = "long long" //nolint:dupword // C's name for it
@@ -122,13 +127,14 @@ var openCL = dialect{
 		ir.Max:     {"atomic_max(%s, %s)"},
 	},
 	floatAdd: func(t ir.Type, space ir.Space) (string, string) {
-		where, scope := "global", "device"
+		// OpenCL 3.0 makes the device's scope optional.
+		where, scope, hasScope := "global", "device", "__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_scope_device)"
 		if space == ir.Shared {
-			where, scope = "local", "work_group"
+			where, scope, hasScope = "local", "work_group", "__OPENCL_C_VERSION__ >= 200"
 		}
 		return fmt.Sprintf("atomic_fetch_add_explicit((volatile __%s atomic_%s*)%%s, %%s, memory_order_relaxed, memory_scope_%s)",
 				where, pair{"float", "double"}.of(t), scope),
-			fmt.Sprintf("__OPENCL_C_VERSION__ >= 200 && defined(__opencl_c_ext_fp%d_%s_atomic_add)", 8*t.Size(), where)
+			fmt.Sprintf("defined(__opencl_c_ext_fp%d_%s_atomic_add) && (%s)", 8*t.Size(), where, hasScope)
 	},
 
 	fence: []string{
@@ -163,6 +169,10 @@ var cuda = dialect{
 	onesCount:    pair{"__popc(%s)", "__popcll(%s)"},
 	leadingZeros: pair{"__clz((i32)%s)", "__clzll((i64)%s)"},
 	mulHi:        "__umulhi(%s, %s)",
+	minMax32: `#if __CUDA_ARCH__ >= 800
+  asm("%s.NaN.f32 %%0, %%0, %%1;" : "+f"(x) : "f"(y));
+  return x;
+  #endif`,
 
 	compareSwap: both("atomicCAS(%s, %s, %s)"),
 	atomics: map[ir.Op]pair{
@@ -174,7 +184,9 @@ var cuda = dialect{
 		ir.Min:     both("atomicMin(%s, %s)"),
 		ir.Max:     both("atomicMax(%s, %s)"),
 	},
-	floatAdd: func(ir.Type, ir.Space) (string, string) { return "atomicAdd(%s, %s)", "" },
+	floatAdd: func(t ir.Type, _ ir.Space) (string, string) {
+		return "atomicAdd(%s, %s)", pair{"", "!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 600"}.of(t)
+	},
 
 	fence: []string{"__threadfence();"},
 
@@ -184,4 +196,8 @@ var cuda = dialect{
 	groupVote:    "__any_sync(0xffffffffu, %s)",
 	groupFirst:   "__shfl_sync(0xffffffffu, %s, 0)",
 	groupXor:     "__shfl_xor_sync(0xffffffffu, %s, %s)",
+	groupReduce32: `#if __CUDA_ARCH__ >= 800
+  asm volatile("redux.sync.%s.%s %%0, %%0, 0xffffffff;" : "+r"(x));
+  return x;
+  #endif`,
 }

@@ -19,7 +19,7 @@ typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned %[1]s u64;
 
-typedef struct { u32 stop[2], failed, ticket; i64 fault, index, limit; } Record;
+typedef struct { u32 stop[2], failed, ticket; i64 fault, index, limit; u64 mirror; } Record;
 
 #define FAIL(id, i, n, label) do { fault = id; fault_index = i; fault_limit = n; goto label; } while (0)
 
@@ -101,13 +101,22 @@ func (g *generator) bytesIn(space ir.Space) int {
 	return total
 }
 
+// tables declares the kernel's tables as one variable. OpenCL may count each
+// against a device's constant arguments, of which there need be only eight.
 func (g *generator) tables() {
-	for _, m := range g.kernel.Arrays {
-		if m.Space != ir.Constant || !g.used[m] {
-			continue
-		}
+	tables := slices.DeleteFunc(slices.Clone(g.kernel.Arrays), func(m *ir.Memory) bool { return m.Space != ir.Constant || !g.used[m] })
+	if len(tables) == 0 {
+		return
+	}
+	g.line("typedef struct {")
+	for _, m := range tables {
+		g.line("%s %s[%d] __attribute__((aligned(8)));", typeNames[declaredType(m)], memoryName(m), g.length(m))
+	}
+	g.line("} Tables;\n")
+	g.line("%sTables tables = {", g.dialect.storage[ir.Constant])
+	for _, m := range tables {
 		t := declaredType(m)
-		g.line("%s%s %s[%d] __attribute__((aligned(8))) = {", g.dialect.storage[ir.Constant], typeNames[t], memoryName(m), g.length(m))
+		g.line("{")
 		for row := range slices.Chunk(m.Data, 8*t.Size()) {
 			var text []string
 			for element := range slices.Chunk(row, t.Size()) {
@@ -117,8 +126,9 @@ func (g *generator) tables() {
 			}
 			g.line("%s,", strings.Join(text, ", "))
 		}
-		g.line("};\n")
+		g.line("},")
 	}
+	g.line("};\n")
 }
 
 func (g *generator) words() {
@@ -193,8 +203,11 @@ func (g *generator) signature(p *Program) {
 }
 
 func (g *generator) caller(p *Program) {
-	// Unless it is told that one block a multiprocessor will do, the assembler spills registers to fit more.
-	switch global := fmt.Sprintf("\nextern \"C\" __global__ void __launch_bounds__(%d, 1) %s", p.Threads, p.Entry); {
+	bounds := fmt.Sprint(p.Threads)
+	if g.target.AllRegisters {
+		bounds += ", 1" // block on a multiprocessor will do
+	}
+	switch global := fmt.Sprintf("\nextern \"C\" __global__ void __launch_bounds__(%s) %s", bounds, p.Entry); {
 	case g.target.Dialect == C:
 		g.line("\nvoid %s(const Words* words, i64 block, i64 blocks) {", p.Entry)
 	case p.Indirect:
@@ -288,13 +301,13 @@ func (g *generator) start() {
 func (g *generator) report() string {
 	params := g.dialect.qualifier[ir.Global] + "Record* record, u32 ticket, i64 fault, i64 index, i64 limit"
 	return g.helper("void", "record_failure", params, func() []string {
-		return []string{
+		lines := []string{
 			"if (" + fmt.Sprintf(g.dialect.compareSwap.of(ir.Uint32), "&record->failed", "0u", "1u") + " != 0) return;",
-			"record->ticket = ticket;",
-			"record->fault = fault;",
-			"record->index = index;",
-			"record->limit = limit;",
 			"record->stop[~ticket & 1] = 1;",
 		}
+		if g.target.Dialect == CUDA {
+			lines = append(lines, "if (record->mirror) record = (Record*)record->mirror;", "record->failed = 1;")
+		}
+		return append(lines, "record->ticket = ticket;", "record->fault = fault;", "record->index = index;", "record->limit = limit;")
 	}) + "(record, ticket, fault, fault_index, fault_limit)"
 }

@@ -24,9 +24,9 @@ type generator struct {
 	labels map[string]bool
 
 	// While a loop's fast version is printed, copied holds its instructions, and
-	// unchecked those of the part that needs no checks. versions counts such loops.
+	// unchecked those of the part that needs no checks. copiedLoops counts such loops.
 	copied, unchecked map[*ir.Instr]bool
-	versions          int
+	copiedLoops       int
 	// team runs the current code alike in all its threads. It is nil inside an item.
 	team *team
 	// loop is the innermost loop, parallel the innermost parallel one, and groups the Groups loop.
@@ -102,7 +102,7 @@ func (g *generator) label(kind string, region *ir.Instr) string {
 	case region == nil:
 		return kind
 	case g.copied[region]:
-		kind = fmt.Sprint("fast", g.versions, kind)
+		kind = fmt.Sprint("fast", g.copiedLoops, kind)
 	}
 	return fmt.Sprint(kind, region.ID)
 }

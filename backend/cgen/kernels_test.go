@@ -122,6 +122,16 @@ type count struct{ N []int64 }
 
 func (k count) Run(kernel.Block) { kernel.AtomicAdd(&k.N[0], 1) }
 
+// tally makes no use of what its block's atomic returns.
+type tally struct{ X, N []int32 }
+
+func (k tally) Run(b kernel.Block) {
+	for i := range b.Elements(len(k.X)) {
+		k.X[i] = 1
+	}
+	kernel.AtomicAdd(&k.N[0], 1)
+}
+
 type manyViews struct{ X [40][]int32 }
 
 func (k manyViews) Run(kernel.Block) { k.X[0][0] = k.X[39][0] }

@@ -25,13 +25,18 @@ type layout struct {
 	// and contended those that it changes atomically.
 	used, written, contended map[*ir.Memory]bool
 	fenced                   bool
+	// read are the values that some instruction takes.
+	read map[*ir.Instr]bool
 }
 
 func newLayout(k *ir.Kernel, t Target) *layout {
-	l := &layout{owned: map[*ir.Memory]int64{},
+	l := &layout{owned: map[*ir.Memory]int64{}, read: map[*ir.Instr]bool{},
 		used: map[*ir.Memory]bool{}, written: map[*ir.Memory]bool{}, contended: map[*ir.Memory]bool{}}
 	ir.Walk(k.Body, func(in *ir.Instr) {
 		l.fenced = l.fenced || in.Op == ir.Fence
+		for _, arg := range in.Args {
+			l.read[arg] = true
+		}
 		if isAccess(in) {
 			l.used[in.Mem] = true
 			l.written[in.Mem] = l.written[in.Mem] || in.Op.Writes()
@@ -171,5 +176,5 @@ func (l *layout) broadcasts(access *ir.Instr, t *team) bool {
 		m := access.Mem
 		return l.contended[m] && (m.Space == ir.Global || m.Space == ir.Shared && t != l.block)
 	}
-	return access.Op == ir.Atomic || access.Op == ir.CompareSwap
+	return l.read[access]
 }

@@ -2,6 +2,7 @@ package cgen
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
@@ -41,6 +42,9 @@ func (g *generator) copies(m *ir.Memory) int {
 
 // base returns the first element of a memory.
 func (g *generator) base(m *ir.Memory) string {
+	if m.Space == ir.Constant {
+		return "tables." + memoryName(m)
+	}
 	if g.copies(m) > 1 {
 		return fmt.Sprintf("(%s + warp * %d)", memoryName(m), g.length(m))
 	}
@@ -69,9 +73,20 @@ func (g *generator) element(in *ir.Instr, t ir.Type) string {
 	// A GPU saves registers and instructions on a 32-bit index. A CPU's
 	// vectoriser would lose sight of the stride behind the cut.
 	if g.block.size > 1 && (space != ir.Global || !g.kernel.Wide) {
-		return base + "[" + g.as(index, ir.Int32) + "]"
+		return base + "[" + g.narrowIndex(index) + "]"
 	}
 	return base + "[" + g.value(index) + "]"
+}
+
+// narrowIndex returns an index that is under 2^31 in 32 bits. A positive constant in it is added
+// after the cut, where that cannot overflow, so that the compiler can make it part of the instruction.
+func (g *generator) narrowIndex(index *ir.Instr) string {
+	if index.Op == ir.Add && index.Type == ir.Int64 {
+		if offset, fixed := index.Args[1].Int(); fixed && 0 < offset && offset <= math.MaxInt32 {
+			return fmt.Sprintf("%s + %d", operand(g.as(index.Args[0], ir.Int32)), offset)
+		}
+	}
+	return g.as(index, ir.Int32)
 }
 
 // access prints an operation on memory.
@@ -105,7 +120,7 @@ func (g *generator) access(in *ir.Instr) {
 		old.text = fmt.Sprintf("%s(&%s, %s)", g.atomic(in.Combine, t, space), element, args[0])
 	}
 	switch {
-	case in.Op == ir.Update:
+	case in.Op != ir.Load && !g.read[in]:
 		g.line("%s%s;", g.leader(), old.text)
 	case g.broadcasts(in, g.team):
 		g.broadcast(in, old)

@@ -17,7 +17,7 @@ func (g *generator) parallelLoop(in *ir.Instr) {
 	g.team, g.loop, g.parallel = nil, in, in
 	if g.votes && in.Op != ir.Groups { // a failed lane still comes to its group's barriers
 		g.line("if (!failed) {")
-	} else if in.Op == ir.Elements {
+	} else {
 		g.line("{")
 	}
 	switch {
@@ -41,29 +41,6 @@ func (g *generator) parallelLoop(in *ir.Instr) {
 	g.reduce(in)
 }
 
-// deal prints, but for its closing brace, a loop that deals out items in turn to the given number of
-// takers, which the variable rank numbers.
-func (g *generator) deal(in *ir.Instr, rank string, takers int) {
-	index, n := in.Params[0], in.Args[1]
-	t := storedType(index)
-	switch {
-	case takers == 1:
-		g.count(in, "0", g.as(n, t))
-		return
-	case n.Range.Lo == int64(takers) && n.Range.Hi == int64(takers):
-		g.line("{")
-	case n.Range.Hi <= int64(takers):
-		g.line("if ((i32)%s < %s) {", rank, g.value(n))
-	default:
-		// An unsigned counter has room for the step past the end.
-		item := g.label("item", in)
-		g.line("for (%s %[2]s = %s; %[2]s < %[4]s; %[2]s += %[5]d) {", typeNames[unsigned(t)], item, rank, g.extent(in, 0, unsigned(t)), takers)
-		rank = item
-	}
-	g.define(index, fmt.Sprintf("(%s)%s", typeNames[t], rank))
-	g.body(in.Body, in)
-}
-
 // extent returns the number of iterations along one axis, in the unsigned type t.
 func (g *generator) extent(in *ir.Instr, axis int, t ir.Type) string {
 	lo, hi := in.Args[2*axis], in.Args[2*axis+1]
@@ -77,51 +54,57 @@ func (g *generator) extent(in *ir.Instr, axis int, t ir.Type) string {
 	return operand(text)
 }
 
-// elements prints, but for their closing braces, the loops over the block's share of a range. The share is
-// the one that kernel.Block.Elements takes: a run of the range, flattened.
+// A share is a block's part of an Elements loop, as kernel.Block.Elements takes it: the items from
+// first up to last of the range, flattened. Those variables, and the sizes nx, ny and nz, are of type t.
+type share struct {
+	loop *ir.Instr
+	t    ir.Type
+}
+
+// elements prints, but for their closing braces, the loops over the block's share of a range.
 func (g *generator) elements(in *ir.Instr) {
-	t, most := ir.Uint32, 1.0
+	s, most := share{in, ir.Uint32}, 1.0
 	for axis := range in.Params {
 		most *= max(float64(in.Args[2*axis+1].Range.Hi)-float64(in.Args[2*axis].Range.Lo), 1)
 	}
 	if most > math.MaxInt32 {
-		t = ir.Uint64
+		s.t = ir.Uint64
 	}
-	name, sizes := typeNames[t], []string{"nx", "ny", "nz"}[:len(in.Params)]
+	name, sizes := typeNames[s.t], []string{"nx", "ny", "nz"}[:len(in.Params)]
 	for axis, size := range sizes {
-		g.line("const %s %s = %s;", name, size, g.extent(in, axis, t))
+		g.line("const %s %s = %s;", name, size, g.extent(in, axis, s.t))
 	}
-	least := g.function(ir.Min, t)
+	least := g.function(ir.Min, s.t)
 	g.line("const %s total = %s, share = (total + (u32)blocks - 1) / (u32)blocks;", name, strings.Join(sizes, " * "))
 	g.line("const %s first = %[2]s(share * (u32)block, total), last = %[2]s(first + share, total);", name, least)
-
-	// position returns the index along an axis that lies offset past its start.
-	position := func(axis int, offset string) string {
-		stored, lo := storedType(in.Params[axis]), in.Args[2*axis]
-		text := g.cast(expr{offset, t}, stored)
-		if lo.Range != (ir.Range{}) {
-			text = g.combine(ir.Add, stored, g.as(lo, stored), text)
-		}
-		return text
-	}
-	offsets := [][]string{{"item"}, {"item % nx", "item / nx"}, {"item % nx", "item / nx % ny", "item / nx / ny"}}[len(sizes)-1]
-	defineFrom := func(axis int) {
-		for ; axis < len(sizes); axis++ {
-			g.define(in.Params[axis], position(axis, offsets[axis]))
-		}
-	}
 	switch {
 	case g.block.size > 1:
-		g.line("for (%s item = first + thread; item < last; item += %d) {", name, g.block.size)
-		defineFrom(0)
-		g.body(in.Body, in)
+		g.stride(s)
 	case len(sizes) == 1:
-		g.count(in, position(0, "first"), position(0, "last"))
+		g.count(in, g.position(s, 0, "first"), g.position(s, 0, "last"))
 	default: // a row at a time, so that the inner loop can be vectorised
 		g.line("for (%s item = first; item < last; item += nx - item %% nx) {", name)
 		g.line("const %s from = item %% nx, to = %s(nx, from + (last - item));", name, least)
-		defineFrom(1)
-		g.count(in, position(0, "from"), position(0, "to"))
+		g.defineFrom(s, 1)
+		g.count(in, g.position(s, 0, "from"), g.position(s, 0, "to"))
+	}
+}
+
+// position returns the index along an axis that lies offset past its start.
+func (g *generator) position(s share, axis int, offset string) string {
+	stored, lo := storedType(s.loop.Params[axis]), s.loop.Args[2*axis]
+	text := g.cast(expr{offset, s.t}, stored)
+	if lo.Range != (ir.Range{}) {
+		text = g.combine(ir.Add, stored, g.as(lo, stored), text)
+	}
+	return text
+}
+
+// defineFrom defines the indices of the variable item, from an axis on.
+func (g *generator) defineFrom(s share, axis int) {
+	offsets := [][]string{{"item"}, {"item % nx", "item / nx"}, {"item % nx", "item / nx % ny", "item / nx / ny"}}[len(s.loop.Params)-1]
+	for ; axis < len(offsets); axis++ {
+		g.define(s.loop.Params[axis], g.position(s, axis, offsets[axis]))
 	}
 }
 

@@ -15,6 +15,9 @@ type Record struct {
 	// Failed is not 0 once a launch has failed, and Ticket says which.
 	Failed, Ticket      uint32
 	Fault, Index, Limit int64
+	// Mirror, in CUDA, may be the address of a second Record that gets those five
+	// in place of this one. If that is in the host's memory, it needs no copying back.
+	Mirror uint64
 }
 
 // RecordBytes is the size of a [Record], which has one layout on host and device.

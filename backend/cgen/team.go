@@ -43,6 +43,9 @@ func (g *generator) barrier() {
 		})
 		g.line("if (%s(failed, flags, &turn)) %s;", vote, leave)
 	}
+	if g.votes { // The compiler cannot tell, and drops the tests of it that follow.
+		g.line("failed = false;")
+	}
 }
 
 // reduce gives every thread of the team the whole of each of a loop's reductions.
@@ -69,14 +72,33 @@ func (g *generator) reduce(loop *ir.Instr) {
 func (g *generator) warpReducer(op ir.Op, t ir.Type) string {
 	name := g.typeName(t)
 	return g.helper(name, fmt.Sprintf("warp_%v_%s", op, name), name+" x", func() []string {
-		return []string{
+		if t.Size() == 8 && isBitwise(op) {
+			return []string{fmt.Sprintf("return (u64)%s((u32)((u64)x >> 32)) << 32 | %[1]s((u32)x);", g.warpReducer(op, ir.Uint32))}
+		}
+		var lines []string
+		if form := g.dialect.groupReduce32; form != "" && t.IsInt() && t.Size() == 4 && op != ir.Mul {
+			lines = append(lines, fmt.Sprintf(form, op, reducedType(op, t)))
+		}
+		return append(lines,
 			fmt.Sprintf("for (u32 span = %d; span > 0; span /= 2) {", g.group.size/2),
 			fmt.Sprintf("  %s y = %s;", name, g.fromBits(fmt.Sprintf(g.dialect.groupXor, g.toBits("x", t), "span"), t)),
-			"  x = " + g.combine(op, t, "x", "y") + ";",
+			"  x = "+g.combine(op, t, "x", "y")+";",
 			"}",
-			"return x;",
-		}
+			"return x;")
 	})
+}
+
+func isBitwise(op ir.Op) bool { return op == ir.And || op == ir.Or || op == ir.Xor }
+
+// reducedType returns PTX's name for a 32-bit integer type in a reduction.
+func reducedType(op ir.Op, t ir.Type) string {
+	switch {
+	case isBitwise(op):
+		return "b32"
+	case t.IsSigned():
+		return "s32"
+	}
+	return "u32"
 }
 
 func (g *generator) blockReducer(op ir.Op, t ir.Type) string {

@@ -109,6 +109,7 @@ const (
 
 	streamNonBlocking    = 1 // CU_STREAM_NON_BLOCKING
 	eventDefault         = 0 // CU_EVENT_DEFAULT
+	hostAllocMapped      = 2 // CU_MEMHOSTALLOC_DEVICEMAP
 	hostRegisterPortable = 1 // CU_MEMHOSTREGISTER_PORTABLE
 	hostRegisterMapped   = 2 // CU_MEMHOSTREGISTER_DEVICEMAP
 	memoryHost           = 1 // CU_MEMORYTYPE_HOST

@@ -4,15 +4,13 @@ package cuda
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"os"
 	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
 	"unsafe"
+
+	"github.com/guanaco-hpc/guanaco/internal/headertest"
 )
 
 // cNames are the C types that Go's stand for.
@@ -44,45 +42,13 @@ var cNames = map[reflect.Type]string{
 	reflect.TypeFor[copy2D]():           "CUDA_MEMCPY2D",
 }
 
-const assertionPrelude = `#include <cstddef>
-#include <type_traits>
-#include <cuda.h>
-#include <nvrtc.h>
-// Go has no const, so Bare drops it at every level.
-template <class T> struct Bare { using type = T; };
-template <class T> struct Bare<const T> : Bare<T> {};
-template <class T> struct Bare<T*> { using type = typename Bare<T>::type*; };
-template <class R, class... A> struct Bare<R(A...)> { using type = R(typename Bare<A>::type...); };
-#define SIGNATURE(f, ...) static_assert(std::is_same_v<Bare<decltype(f)>::type, __VA_ARGS__>, #f)
-// The header turns a plain name into that of the version which it means.
-#define SPELLING(name) #name
-#define MEANS(plain, symbol) static_assert(__builtin_strcmp(SPELLING(plain), symbol) == 0, #plain)
-// A handle such as ((void*)0x01) is no constant expression, but the optimiser knows its value.
-#define VALUE(constant, value) \
-	[[gnu::error(#constant " differs")]] void wrong##constant(); \
-	void check##constant() { if ((size_t)constant != value) wrong##constant(); }
-`
-
-// compileAssertions returns g++'s complaints about assertions on NVIDIA's headers.
-func compileAssertions(t *testing.T, assertions ...string) string {
+func headers(t *testing.T) headertest.Headers {
 	t.Helper()
-	headers, err := exec.CommandContext(t.Context(), "testdata/double/headers").CombinedOutput()
+	dir, err := exec.CommandContext(t.Context(), "testdata/double/headers").CombinedOutput()
 	if err != nil {
-		t.Fatalf("%v: %s", err, headers)
+		t.Fatalf("%v: %s", err, dir)
 	}
-	cmd := exec.CommandContext(t.Context(), "g++", "-std=c++17", "-O1", "-S", "-o", os.DevNull, "-isystem", strings.TrimSpace(string(headers)), "-x", "c++", "-")
-	cmd.Stdin = strings.NewReader(assertionPrelude + strings.Join(assertions, ";\n") + ";\n")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Sprintf("%v\n%s", err, out)
-	}
-	return ""
-}
-
-func hold(t *testing.T, assertions []string) {
-	t.Helper()
-	if complaints := compileAssertions(t, assertions...); complaints != "" || len(assertions) == 0 {
-		t.Errorf("of %d assertions: %s", len(assertions), complaints)
-	}
+	return headertest.Headers{Dir: strings.TrimSpace(string(dir)), Files: []string{"cuda.h", "nvrtc.h"}}
 }
 
 func cName(t reflect.Type) string {
@@ -111,7 +77,7 @@ func TestSignaturesMatchTheHeaders(t *testing.T) {
 				fmt.Sprintf("MEANS(%s, %q)", strings.TrimSuffix(name, "_v2"), name))
 		}
 	}
-	hold(t, assertions)
+	headers(t).Hold(t, assertions)
 }
 
 func TestLayoutsMatchTheHeaders(t *testing.T) {
@@ -128,31 +94,20 @@ func TestLayoutsMatchTheHeaders(t *testing.T) {
 			}
 		}
 	}
-	hold(t, assertions)
+	headers(t).Hold(t, assertions)
 }
 
-func TestConstantsMatchTheHeaders(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), "api.go", nil, parser.ParseComments)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var assertions []string
-	for node := range ast.Preorder(file) {
-		if spec, ok := node.(*ast.ValueSpec); ok {
-			assertions = append(assertions, fmt.Sprintf("VALUE(%s, %s)", strings.TrimSpace(spec.Comment.Text()), spec.Values[0].(*ast.BasicLit).Value))
-		}
-	}
-	hold(t, assertions)
-}
+func TestConstantsMatchTheHeaders(t *testing.T) { headers(t).Hold(t, headertest.Constants(t)) }
 
 func TestHeaderChecksCatchAMistake(t *testing.T) {
 	for _, wrong := range []string{
 		"SIGNATURE(cuMemAlloc_v2, CUresult(CUdeviceptr*, unsigned))",
 		`MEANS(cuMemAlloc, "cuMemAlloc")`,
+		"WORDS(cuInit, 2)",
 		"VALUE(CUDA_ERROR_OUT_OF_MEMORY, 3)",
 		"VALUE(CU_LAUNCH_PARAM_BUFFER_SIZE, 1)",
 	} {
-		if compileAssertions(t, wrong) == "" {
+		if headers(t).Complaints(t, wrong) == "" {
 			t.Errorf("%s passed", wrong)
 		}
 	}

@@ -38,23 +38,18 @@ func LoadNVRTC() (NVRTC, error) {
 	return NVRTC{c}, err
 }
 
-// Compiled is what NVRTC makes of a kernel.
-type Compiled struct {
-	*cgen.Program
-	Image []byte
-	Log   string
+// Generate returns a kernel's source and options as a device would make them, given its card's shared memory.
+func (c NVRTC) Generate(k *ir.Kernel, optInSharedBytes int, allRegisters bool) (*cgen.Program, error) {
+	target := (&card{Properties: backend.Properties{GroupWidth: 32}, optInSharedBytes: optInSharedBytes}).target()
+	target.AllRegisters = allRegisters
+	code, err := cgen.Generate(k, target)
+	if err == nil {
+		code.Options = c.options(code)
+	}
+	return code, err
 }
 
-// Build compiles a kernel as a device would whose card has the given compute capability.
-func (c NVRTC) Build(k *ir.Kernel, arch, optInSharedBytes int, options ...string) (Compiled, error) {
-	card := &card{Properties: backend.Properties{GroupWidth: 32}, arch: arch, optInSharedBytes: optInSharedBytes}
-	code, err := cgen.Generate(k, card.target())
-	if err != nil {
-		return Compiled{}, err
-	}
-	image, log, err := c.BuildSource(code.Source, arch, append(c.options(code), options...)...)
-	return Compiled{code, image, log}, err
-}
+func (c NVRTC) String() string { return c.path + " " + c.version.String() }
 
 func (c NVRTC) BuildSource(source string, arch int, options ...string) (image []byte, log string, err error) {
 	target, err := c.architectureFor(&card{arch: arch})

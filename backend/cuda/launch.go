@@ -3,6 +3,7 @@ package cuda
 import (
 	"cmp"
 	"errors"
+	"runtime"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/backend"
@@ -70,15 +71,9 @@ func (s *stream) spill(words []byte) error {
 }
 
 func (s *stream) Sync() error {
-	cu := s.device.cu
 	return s.device.do(func() error {
-		var err error
-		if s.ledger.Pending() {
-			err = cu.MemcpyDtoHAsync.Call(unsafe.Pointer(s.report), s.record, uint(cgen.RecordBytes), s.handle)
-		}
-		// Wait whatever has failed: the caller may free the buffers afterwards.
-		if waited := cu.StreamSynchronize.Call(s.handle); waited != nil || err != nil {
-			return cmp.Or(waited, err)
+		if err := s.device.cu.StreamSynchronize.Call(s.handle); err != nil {
+			return err
 		}
 		clear(s.held)
 		s.held = s.held[:0]
@@ -90,10 +85,20 @@ func (s *stream) Sync() error {
 			return nil
 		}
 		// Were this to fail, later kernels would not run, and each Sync would say so.
-		err = cu.MemsetD8Async.Call(s.record, 0, uint(cgen.RecordBytes), s.handle)
-		if err := cmp.Or(err, cu.StreamSynchronize.Call(s.handle)); err != nil {
+		if err := s.resetRecord(s.handle); err != nil {
 			return errors.Join(failure, err)
 		}
 		return failure
 	})
+}
+
+// resetRecord clears the record and its mirror, by way of a stream. No kernel is pending, and the context is current.
+func (s *stream) resetRecord(through Stream) error {
+	cu, fresh := s.device.cu, &cgen.Record{Mirror: uint64(s.mirror)}
+	err := cu.MemcpyHtoDAsync.Call(s.record, unsafe.Pointer(fresh), uint(cgen.RecordBytes), through)
+	if err = cmp.Or(err, cu.StreamSynchronize.Call(through)); err == nil {
+		*s.report = cgen.Record{}
+	}
+	runtime.KeepAlive(fresh)
+	return err
 }

@@ -7,6 +7,8 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"maps"
+	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -17,12 +19,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/guanaco-hpc/guanaco/backend/cuda"
+	"github.com/guanaco-hpc/guanaco/backend/cuda/internal/probe"
+	"github.com/guanaco-hpc/guanaco/internal/diskcache"
 	"github.com/guanaco-hpc/guanaco/internal/dynlib/signaltest"
+	"github.com/guanaco-hpc/guanaco/kernel/compile"
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
-// architectures maps compute capabilities to the shared memory that a block can opt in to.
-var architectures = map[int]int{75: 64 << 10, 80: 163 << 10, 86: 99 << 10, 89: 99 << 10, 90: 227 << 10}
+// architectures maps compute capabilities to the shared memory that a block can opt in to. sm_89 has the limits of sm_86.
+var architectures = map[int]int{75: 64 << 10, 80: 163 << 10, 86: 99 << 10, 90: 227 << 10}
+
+// logsEnv names a folder that keeps NVRTC's logs from one run of the tests to the next.
+const logsEnv = "GUANACO_TEST_NVRTC_LOGS"
 
 const verbose = "--ptxas-options=-v"
 
@@ -59,14 +67,23 @@ func compileForEveryArchitecture(t *testing.T, kernels []*ir.Kernel, spills spil
 		return
 	}
 	t.Run("NVRTC", func(t *testing.T) {
-		nvrtc := realNVRTC(t)
+		nvrtc, archs := realNVRTC(t), slices.Sorted(maps.Keys(architectures))
+		if spills == spillsAllowed { // The source for each of the others is that for one of these.
+			archs = []int{archs[0], archs[len(archs)-1]}
+		}
+		if dir := os.Getenv(logsEnv); dir != "" {
+			t.Setenv(diskcache.Env, dir)
+		}
 		var group errgroup.Group
 		group.SetLimit(runtime.GOMAXPROCS(0))
 		for _, k := range kernels {
 			group.Go(func() error {
 				var report []string
-				for _, arch := range []int{75, 80, 86, 89, 90} {
-					u, err := build(nvrtc, k, arch)
+				for _, arch := range archs {
+					u, err := build(nvrtc, k, arch, false)
+					if err == nil && u.spilledBytes > 0 { // as a device does
+						u, err = build(nvrtc, k, arch, true)
+					}
 					if err == nil && spills == noSpills && u.spilledBytes > 0 {
 						err = fmt.Errorf("it spills %d bytes at %d registers", u.spilledBytes, u.registers)
 					}
@@ -85,20 +102,39 @@ func compileForEveryArchitecture(t *testing.T, kernels []*ir.Kernel, spills spil
 }
 
 // build compiles a kernel, and checks that the result is a cubin with its entry point.
-func build(nvrtc cuda.NVRTC, k *ir.Kernel, arch int) (usage, error) {
-	code, err := nvrtc.Build(k, arch, architectures[arch], verbose)
+// The log of a build that passed is kept in the disk cache, as many recur.
+func build(nvrtc cuda.NVRTC, k *ir.Kernel, arch int, allRegisters bool) (usage, error) {
+	code, err := nvrtc.Generate(k, architectures[arch], allRegisters)
+	if err != nil {
+		return usage{}, err
+	}
+	key := diskcache.Key{Source: code.Source, Options: append(code.Options, verbose), Compiler: "log of " + nvrtc.String(), Target: strconv.Itoa(arch)}
+	if log, ok := diskcache.Get(key); ok {
+		return usageOf(string(log))
+	}
+	image, log, err := nvrtc.BuildSource(code.Source, arch, key.Options...)
 	if err != nil {
 		return usage{}, err
 	}
 	var header elf.Header64 // package elf refuses the rest of a cubin
-	if _, err := binary.Decode(code.Image, binary.LittleEndian, &header); err != nil {
+	if _, err := binary.Decode(image, binary.LittleEndian, &header); err != nil {
 		return usage{}, err
 	}
-	if elf.Machine(header.Machine) != elf.EM_CUDA || !bytes.Contains(code.Image, []byte(".text."+code.Entry+"\x00")) ||
-		!strings.Contains(code.Log, fmt.Sprintf("'sm_%d'", arch)) {
-		return usage{}, fmt.Errorf("the result is not a cubin of %s:\n%s", code.Entry, code.Log)
+	if elf.Machine(header.Machine) != elf.EM_CUDA || !bytes.Contains(image, []byte(".text."+code.Entry+"\x00")) ||
+		!strings.Contains(log, fmt.Sprintf("'sm_%d'", arch)) {
+		return usage{}, fmt.Errorf("the result is not a cubin of %s:\n%s", code.Entry, log)
 	}
-	return usageOf(code.Log)
+	diskcache.Put(key, []byte(log))
+	return usageOf(log)
+}
+
+func TestFloat64SumsCompileForCardsThatCannotAddThemAtomically(t *testing.T) {
+	binding, err := compile.Bind(probe.Total{})
+	must(t, err)
+	k, err := binding.Compile(compile.Target{GroupWidth: 32})
+	must(t, err)
+	_, err = build(realNVRTC(t), k, 52, false)
+	must(t, err)
 }
 
 func TestSpillsAreSeen(t *testing.T) {

@@ -62,12 +62,20 @@ func (c *compiler) options(code *cgen.Program) []string {
 func (d *device) Compile(k *ir.Kernel) (backend.Program, error) {
 	target := d.card.target()
 	p, err := d.build(k, target)
-	if err == nil && p.wantsHalving {
-		// The size of a block is a constant in the code.
-		target.MaxThreads = p.code.Threads / 2
+	rebuild := func() {
 		if err = p.Close(); err == nil {
 			p, err = d.build(k, target)
 		}
+	}
+	// The assembler's own choice fits the most blocks, which is not worth a spill.
+	if err == nil && p.localBytes > 0 {
+		target.AllRegisters = true
+		rebuild()
+	}
+	if err == nil && p.wantsHalving {
+		// The size of a block is a constant in the code.
+		target.MaxThreads, target.AllRegisters = p.code.Threads/2, true
+		rebuild()
 	}
 	if err != nil {
 		return nil, err

@@ -17,11 +17,11 @@ type stream struct {
 	handle   Stream
 	borrowed bool // other code made it, and destroys it
 
-	// record is where kernels report a failed check, and report its pinned
-	// copy, which arrives in the stream's order.
-	record DevicePtr
-	report *cgen.Record
-	ledger cgen.Ledger
+	// record is where kernels report a failed check, and report its mirror in
+	// pinned memory, which they write themselves so that Sync needs no copy.
+	record, mirror DevicePtr
+	report         *cgen.Record
+	ledger         cgen.Ledger
 
 	words []uint64
 	// extra is the list in which cuLaunchKernel takes packed parameters. The
@@ -63,12 +63,18 @@ func (d *device) newStream(s *stream) (backend.Stream, error) {
 			}
 		}
 		var report unsafe.Pointer
-		if err := d.cu.MemHostAlloc.Call(&report, uint(cgen.RecordBytes), 0); err != nil {
+		if err := d.cu.MemHostAlloc.Call(&report, uint(cgen.RecordBytes), hostAllocMapped); err != nil {
 			return err
 		}
 		s.report = (*cgen.Record)(report)
-		s.record, err = d.alloc(cgen.RecordBytes)
-		return err
+		*s.report = cgen.Record{}
+		if err := d.cu.MemHostGetDevicePointer.Call(&s.mirror, report, 0); err != nil {
+			return err
+		}
+		if s.record, err = d.alloc(cgen.RecordBytes); err != nil {
+			return err
+		}
+		return s.resetRecord(d.service)
 	})
 	if errors.Is(err, errClosed) {
 		return nil, err

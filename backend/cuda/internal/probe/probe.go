@@ -57,3 +57,39 @@ func (k Crowded) Run(b kernel.Block) {
 		x[i] += k.A[0] + k.A[len(k.A)-1]
 	}
 }
+
+// Total adds 1 to Sum[0] for each block.
+type Total struct{ Sum kernel.View[float64] }
+
+// Run implements [kernel.Kernel].
+func (k Total) Run(b kernel.Block) { kernel.AtomicAdd(&k.Sum.In(b)[0], 1) }
+
+// Visit adds 1 to the element of X at Origin + Strides · (x, y, z), for each place in a box.
+type Visit struct {
+	X               kernel.View[int32]
+	Origin          int
+	Strides, Lo, Hi kernel.Index3
+}
+
+// Run implements [kernel.Kernel].
+func (k Visit) Run(b kernel.Block) {
+	x := k.X.In(b)
+	for at := range b.Elements3(k.Lo, k.Hi) {
+		kernel.AtomicAdd(&x[k.Origin+k.Strides.X*at.X+k.Strides.Y*at.Y+k.Strides.Z*at.Z], 1)
+	}
+}
+
+// VisitInGroups is [Visit] in one block, with a group for each z and a lane for each x.
+type VisitInGroups Visit
+
+// Run implements [kernel.Kernel].
+func (k VisitInGroups) Run(b kernel.Block) {
+	x := k.X.In(b)
+	for g := range b.Groups(k.Hi.Z - k.Lo.Z) {
+		for y := k.Lo.Y; y < k.Hi.Y; y++ {
+			for lane := range g.Lanes(k.Hi.X - k.Lo.X) {
+				kernel.AtomicAdd(&x[k.Origin+k.Strides.X*(k.Lo.X+lane)+k.Strides.Y*y+k.Strides.Z*(k.Lo.Z+g.Index())], 1)
+			}
+		}
+	}
+}

@@ -245,15 +245,17 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdev
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemHostAlloc(void** host, size_t size, unsigned) {
+CUresult cuMemHostAlloc(void** host, size_t size, unsigned flags) {
     ENTER_CONTEXT();
     *host = memset(born(new char[size], "host memory"), 0xa5, size);
+    if (flags & CU_MEMHOSTALLOC_DEVICEMAP) deviceMapped.insert(*host);
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemFreeHost(void* host) {
     ENTER_CONTEXT();
     REQUIRE(isLive(host, "host memory"), INVALID_VALUE);
+    deviceMapped.erase(host);
     state.live.erase(host);
     return CUDA_SUCCESS;
 }

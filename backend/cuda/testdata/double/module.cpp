@@ -103,7 +103,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
     ENTER_CONTEXT();
     REQUIRE(isFunction(f), INVALID_HANDLE);
     switch (attribute) {
-    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = 0; break;
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = state.values["local bytes"]; break;
     case CU_FUNC_ATTRIBUTE_NUM_REGS: *value = state.values["registers"]; break;
     default: return CUDA_ERROR_INVALID_VALUE;
     }
