@@ -73,7 +73,8 @@ func (e *LaunchError) Unwrap() error { return e.Err }
 
 // An Operation is work in a backend's own terms, such as a hand-written kernel
 // or a library call. It issues that work on s, whose concrete type offers the
-// native handles. Views are the buffers that were named to queue.Native.
+// native handles. Views are the buffers that were named to queue.Native, as
+// views of bytes.
 type Operation func(s Stream, views []View) error
 
 // A Timer is a [Stream] with device events. Without it, events use the host's clock.

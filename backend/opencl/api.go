@@ -61,6 +61,9 @@ var cl struct {
 }
 
 var load = sync.OnceValue(func() error {
+	if unsafe.Sizeof(uintptr(0)) < 8 { // A cl_bitfield would take two of a call's words.
+		return fmt.Errorf("opencl: %s is not a 64-bit architecture", runtime.GOARCH)
+	}
 	files := []string{"libOpenCL.so.1", "libOpenCL.so"}
 	switch runtime.GOOS {
 	case "windows":
@@ -104,10 +107,14 @@ const (
 	deviceCompilerAvailable     = 0x1028
 	deviceName                  = 0x102B
 	driverVersion               = 0x102D
+	deviceProfile               = 0x102E
 	deviceVersion               = 0x102F
 	deviceExtensions            = 0x1030
 	devicePlatform              = 0x1031
 
+	fpDenorm                     = 1 << 0
+	fpInfNaN                     = 1 << 1
+	fpRoundToNearest             = 1 << 2
 	fpCorrectlyRoundedDivideSqrt = 1 << 7
 
 	contextPlatform = 0x1084
@@ -118,8 +125,15 @@ const (
 	queueOutOfOrderExecModeEnable = 1 << 0
 
 	memReadWrite           = 1 << 0
+	memWriteOnly           = 1 << 1
+	memReadOnly            = 1 << 2
+	memObjectBuffer        = 0x10F0
+	memType                = 0x1100
+	memFlags               = 0x1101
 	memSize                = 0x1102
 	memContext             = 0x1106
+	memAssociatedMemObject = 0x1107
+	memOffset              = 0x1108
 	bufferCreateTypeRegion = 0x1220
 
 	programBinarySizes = 0x1165

@@ -12,9 +12,16 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/guanaco-hpc/guanaco/internal/headertest"
 )
 
 // The headers are Debian's opencl-c-headers.
+
+func TestCallsMatchTheHeaders(t *testing.T) {
+	headertest.Headers{Files: []string{"CL/cl.h"}}.Hold(t, headertest.Calls(t, map[string]int{"create": 1, "handles": 3, "inquire": 4}))
+}
+
 func TestConstantsAreThoseOfTheHeaders(t *testing.T) {
 	evaluate := func(expression string) string {
 		value, err := types.Eval(token.NewFileSet(), nil, token.NoPos, expression)

@@ -30,7 +30,7 @@ func (d *device) build(source, name string, options []string) (e *entry, err err
 		key.Compiler += os.Getenv(methodEnv)
 	}
 	// The key does not cover the files that a source includes.
-	cached := !strings.Contains(source, "#include") && diskcache.Enabled()
+	cached := !strings.Contains(source+strings.Join(options, " "), "include") && diskcache.Enabled()
 	if d.isOclgrind() {
 		oclgrindBuilds.Lock()
 		defer oclgrindBuilds.Unlock()

@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -121,21 +122,24 @@ func sizes(axes []int) []uintptr {
 	return converted
 }
 
-// subBuffer returns a new reference to a cl_mem that starts where the view does, or 0 if that is empty.
+// subBuffer returns a new reference to a cl_mem of just the view's bytes, or 0 if it has none.
+// OpenCL leaves the result open if a kernel writes one of two that overlap.
 func (d *device) subBuffer(v backend.View) (uintptr, error) {
 	handle := handleOf(v.Memory)
-	switch {
-	case handle == 0:
+	if handle == 0 {
 		return 0, nil
-	case v.Offset == 0:
+	}
+	if v.Offset == 0 && (v.Len+3)&^3 >= v.Memory.(*memory).size {
 		return handle, check("clRetainMemObject", cl.RetainMemObject.Fast(handle))
+	}
+	// A wrapped buffer may be a sub-buffer, which cannot have any of its own.
+	info := inquire("clGetMemObjectInfo", cl.GetMemObjectInfo, handle)
+	whole, region := cmp.Or(info.number(memAssociatedMemObject), handle), [2]uintptr{info.number(memOffset) + uintptr(v.Offset), uintptr(v.Len)}
+	switch {
+	case info.err != nil:
+		return 0, info.err
 	case v.Offset%d.alignment != 0:
 		return 0, fmt.Errorf("a part of a buffer starts at byte %d, and this device needs a multiple of %d", v.Offset, d.alignment)
 	}
-	info := inquire("clGetMemObjectInfo", cl.GetMemObjectInfo, handle)
-	region := [2]uintptr{uintptr(v.Offset), info.number(memSize) - uintptr(v.Offset)}
-	if info.err != nil {
-		return 0, info.err
-	}
-	return create("clCreateSubBuffer", cl.CreateSubBuffer, handle, 0, bufferCreateTypeRegion, uintptr(unsafe.Pointer(&region)))
+	return create("clCreateSubBuffer", cl.CreateSubBuffer, whole, 0, bufferCreateTypeRegion, uintptr(unsafe.Pointer(&region)))
 }

@@ -27,7 +27,9 @@ type hardware struct {
 	units, maxThreads, addressBits, alignment int
 	sharedBytes, constantBytes, paramBytes    int
 	memoryBytes, maxAlloc                     int64
-	roundsDivision                            bool
+	// float32s are the device's fp flags for that type.
+	float32s uintptr
+	embedded bool
 }
 
 // describe asks about a device, and says why if this backend cannot use it.
@@ -35,19 +37,20 @@ func describe(id uintptr) (*hardware, error) {
 	d := inquire("clGetDeviceInfo", cl.GetDeviceInfo, id)
 	h := &hardware{
 		platform: d.number(devicePlatform), id: id, kind: backend.GPU,
-		name:           d.text(deviceName),
-		driver:         d.text(driverVersion),
-		extensions:     strings.Fields(d.text(deviceExtensions)),
-		units:          int(d.number(deviceMaxComputeUnits)),
-		maxThreads:     int(min(d.number(deviceMaxWorkGroupSize), d.number(deviceMaxWorkItemSizes))),
-		addressBits:    int(d.number(deviceAddressBits)),
-		alignment:      int(d.number(deviceMemBaseAddrAlign)) / 8,
-		sharedBytes:    int(d.number(deviceLocalMemSize)),
-		constantBytes:  int(d.number(deviceMaxConstantBufferSize)),
-		paramBytes:     int(d.number(deviceMaxParameterSize)),
-		memoryBytes:    int64(d.number(deviceGlobalMemSize)),
-		maxAlloc:       int64(d.number(deviceMaxMemAllocSize)),
-		roundsDivision: d.number(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0,
+		name:          d.text(deviceName),
+		driver:        d.text(driverVersion),
+		extensions:    strings.Fields(d.text(deviceExtensions)),
+		units:         int(d.number(deviceMaxComputeUnits)),
+		maxThreads:    int(min(d.number(deviceMaxWorkGroupSize), d.number(deviceMaxWorkItemSizes))),
+		addressBits:   int(d.number(deviceAddressBits)),
+		alignment:     int(d.number(deviceMemBaseAddrAlign)) / 8,
+		sharedBytes:   int(d.number(deviceLocalMemSize)),
+		constantBytes: int(d.number(deviceMaxConstantBufferSize)),
+		paramBytes:    int(d.number(deviceMaxParameterSize)),
+		memoryBytes:   int64(d.number(deviceGlobalMemSize)),
+		maxAlloc:      int64(d.number(deviceMaxMemAllocSize)),
+		float32s:      d.number(deviceSingleFPConfig),
+		embedded:      d.text(deviceProfile) == "EMBEDDED_PROFILE",
 	}
 	if d.number(deviceType)&(deviceTypeCPU|deviceTypeGPU) == deviceTypeCPU {
 		h.kind = backend.CPU
@@ -62,7 +65,25 @@ func describe(id uintptr) (*hardware, error) {
 	if _, err := fmt.Sscanf(version, "OpenCL %d.%d", &h.major, &h.minor); err != nil || h.major == 1 && h.minor < 2 || !usable {
 		return nil, fmt.Errorf("%s (%s) is not an available, little-endian device of OpenCL 1.2 or later with a compiler", h.name, version)
 	}
-	return h, p.err
+	return h, cmp.Or(p.err, h.checkArithmetic())
+}
+
+// checkArithmetic refuses a device that lacks what the embedded profile makes optional and every kernel needs.
+func (h *hardware) checkArithmetic() error {
+	const needed = fpInfNaN | fpRoundToNearest
+	switch {
+	case h.embedded && !h.has("cles_khr_int64") && !h.has("cl_khr_int64_base_atomics"):
+		return fmt.Errorf("%s has no 64-bit integers", h.name)
+	case h.float32s&needed != needed:
+		return fmt.Errorf("%s does not round float32 to nearest, or lacks its infinities and NaN", h.name)
+	}
+	return nil
+}
+
+// hasSubGroups reports whether sub-groups can shuffle, and the driver can say how wide they are. The loader
+// has that call whatever the driver, and passes it on unchecked to one older than 2.1, which has not.
+func (h *hardware) hasSubGroups() bool {
+	return (h.major > 2 || h.major == 2 && h.minor > 0) && h.has("cl_khr_subgroup_shuffle")
 }
 
 func (h *hardware) has(extension string) bool { return slices.Contains(h.extensions, extension) }
@@ -92,12 +113,12 @@ const (
 func (h *hardware) defaults() (cgen.Target, error) {
 	t := cgen.Target{
 		Dialect: cgen.OpenCL, MaxThreads: 256, GroupWidth: 32,
-		SubGroups: h.major >= 2 && h.has("cl_khr_subgroup_shuffle") && cl.GetKernelSubGroupInfo != 0,
+		SubGroups: h.hasSubGroups() && cl.GetKernelSubGroupInfo != 0,
 		// PoCL makes a sub-group's barrier one of the whole work-group.
 		OneGroup:    h.isPoCLOnCPU(),
 		SharedBytes: h.sharedBytes, ConstantBytes: h.constantBytes, ParamBytes: h.paramBytes,
 		NoFloat64: !h.has("cl_khr_fp64"), NoAtomics64: !h.has("cl_khr_int64_base_atomics"),
-		LooseDivision: !h.roundsDivision,
+		LooseDivision: h.float32s&fpCorrectlyRoundedDivideSqrt == 0,
 		AtomicLoads:   h.isOclgrind(),
 	}
 	// With one work-item a block, PoCL's compiler sees the kernel's own loops
@@ -135,6 +156,9 @@ func (h *hardware) properties(t cgen.Target) backend.Properties {
 	engine := fmt.Sprintf("OpenCL %d.%d", h.major, h.minor)
 	if t.SubGroups && t.MaxThreads >= t.GroupWidth {
 		engine += " with sub-groups"
+	}
+	if h.float32s&fpDenorm == 0 {
+		engine += ", flushing float32 denormals"
 	}
 	return backend.Properties{
 		Backend: name, Index: h.index, Name: h.name + " (" + h.platformName + ")", Engine: engine, Kind: h.kind,

@@ -67,7 +67,7 @@ func WrapContext(context, id uintptr) (backend.Device, error) {
 }
 
 // WrapMem returns a memory, for acc.Wrap, of a cl_mem buffer in the device's
-// context. Kernels that update its bytes or
+// context, which kernels may both read and write. Those that update its bytes or
 // 16-bit elements touch whole words, so for them its size must be a multiple of 4.
 func WrapMem(dev backend.Device, handle uintptr) (backend.Memory, error) {
 	d, err := own[*device]("device", dev)
@@ -76,11 +76,14 @@ func WrapMem(dev backend.Device, handle uintptr) (backend.Memory, error) {
 	}
 	info := inquire("clGetMemObjectInfo", cl.GetMemObjectInfo, handle)
 	context, size := info.number(memContext), int(info.number(memSize))
+	kind, flags := info.number(memType), info.number(memFlags)
 	switch {
 	case info.err != nil:
 		return nil, info.err
 	case context != d.context:
 		return nil, fmt.Errorf("cl_mem: %w", ErrForeign)
+	case kind != memObjectBuffer || flags&(memReadOnly|memWriteOnly) != 0: // OpenCL would not report their misuse
+		return nil, errors.New("the cl_mem is not a buffer made with CL_MEM_READ_WRITE")
 	}
 	if err := check("clRetainMemObject", cl.RetainMemObject.Fast(handle)); err != nil {
 		return nil, err

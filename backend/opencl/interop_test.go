@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend/opencl"
+	"github.com/guanaco-hpc/guanaco/internal/diskcache"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 )
@@ -161,6 +164,46 @@ func TestHandlesOutliveTheirFirstOwner(t *testing.T) {
 	must(t, errors.Join(q.Enqueue(queue.Over(3, increment{y.View()})), q.Enqueue(queue.Download(host, y)), q.Close()))
 	if !slices.Equal(host, []int32{2, 3, 4}) {
 		t.Errorf("got %v", host)
+	}
+}
+
+func TestAWrappedSubBufferHasPartsAndAReadOnlyBufferIsRefused(t *testing.T) {
+	dev := open(t)
+	clContext, _, err := opencl.Handles(dev.Backend())
+	must(t, err)
+	readOnly, half, err := opencl.Foreign(clContext)
+	must(t, err)
+	defer opencl.Release(readOnly)
+	defer opencl.Release(half)
+	_, err = opencl.WrapMem(dev.Backend(), readOnly)
+	mustSay(t, err, "CL_MEM_READ_WRITE")
+
+	memory, err := opencl.WrapMem(dev.Backend(), half)
+	must(t, err)
+	x, err := acc.Wrap[int32](dev, memory, 1024)
+	must(t, err)
+	k, _ := buildReverse(t, dev)
+	part, host := x.Slice(512, 516), []int32{1, 2, 3, 4}
+	must(t, run(t, dev,
+		queue.Upload(part, host),
+		queue.Native(k.Launch([]int{4}, []int{4}, opencl.Buffer(0), opencl.Local(16), int32(1)), part),
+		queue.Download(host, part)))
+	if want := []int32{4, 3, 2, 1}; !slices.Equal(host, want) {
+		t.Errorf("got %v, want %v", host, want)
+	}
+}
+
+func TestAnEditedHeaderIsNotHiddenByTheCache(t *testing.T) {
+	t.Setenv(diskcache.Env, t.TempDir())
+	dev, dir := open(t), t.TempDir()
+	for _, name := range []string{"before", "after"} {
+		must(t, os.WriteFile(filepath.Join(dir, "k.h"), []byte("kernel void "+name+"(global int* x) { *x = 1; }"), 0o600))
+		k, err := opencl.Build(dev.Backend(), `# include "k.h"`, name, "-I", dir)
+		must(t, err)
+		must(t, k.Close())
+	}
+	if files, _ := filepath.Glob(filepath.Join(os.Getenv(diskcache.Env), "*", "*")); len(files) > 0 {
+		t.Errorf("the cache holds %v", files)
 	}
 }
 
