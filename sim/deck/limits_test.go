@@ -68,6 +68,24 @@ func TestTheSamplesOfADeckAtTheLimitsEvaluateABoundedNumberOfOperands(t *testing
 	}
 }
 
+// checkLoads fails unless a deck is refused with an Error, or can run.
+func checkLoads(t *testing.T, text string, o Overrides) {
+	t.Helper()
+	d, err := Read("deck.toml", strings.NewReader(text), o)
+	if err != nil {
+		if _, ok := errors.AsType[*Error](err); !ok {
+			t.Errorf("%v is a %T", err, err)
+		}
+		return
+	}
+	if _, err := d.Config.Coarse(); err != nil {
+		t.Errorf("with %q the deck loads but cannot run: %v", o.Set, err)
+	}
+	if len(d.Settings()) == 0 {
+		t.Error("the deck has no settings")
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, name := range []string{"thermal", "wakefield-hydrogen-3d", "beam-wake"} {
 		f.Add(example(f, name), "time.steps=8", uint8(0))
@@ -83,18 +101,17 @@ collisions = {species = ["e", "H"]}`, "species.H.effective_charges=slater", uint
 		if cells > 0 {
 			o.Cells = []int{int(cells), 640}
 		}
-		d, err := Read("deck.toml", strings.NewReader(text), o)
-		if err != nil {
-			if _, ok := errors.AsType[*Error](err); !ok {
-				t.Errorf("%v is a %T", err, err)
-			}
-			return
-		}
-		if _, err := d.Config.Coarse(); err != nil {
-			t.Errorf("the deck loads but cannot run: %v", err)
-		}
-		if len(d.Settings()) == 0 {
-			t.Error("the deck has no settings")
-		}
+		checkLoads(t, text, o)
 	})
+}
+
+// Random bytes seldom make a deck that gets as far as its values.
+func TestNoOddValueOfAnyKeyPanicsOrLoadsWhatCannotRun(t *testing.T) {
+	text := edit(t, everyUnit, ", beam = {center = 5e-6, size = 1e-6, charge = 1e-9}", ", density = 1")
+	tables := strings.NewReplacer("laser.", "laser.0.", "species.ioni", "species.H.ioni", "species.eff", "species.H.eff", "species.", "species.e.")
+	for key := range units {
+		for _, odd := range []string{"0", "-1", "nan", "inf", "1e308", "5e-324", "9007199254740992", "''", "'x/0'", "[]", "[[], 0]", "[nan, nan, nan]", "{}", "12:00:00"} {
+			checkLoads(t, text, Overrides{Set: []string{tables.Replace(key) + "=" + odd}})
+		}
+	}
 }

@@ -31,7 +31,8 @@ type reader struct {
 	tables map[string]sim.Table // by path
 }
 
-func (d *Deck) read(open opener) {
+// readConfig reads what is simulated.
+func (d *Deck) readConfig(open opener) {
 	top := d.doc.top()
 	d.doc.scope = readConstants(top.get(constantsTable))
 	grid, time := top.get("grid"), top.get("time")
@@ -52,7 +53,6 @@ func (d *Deck) read(open opener) {
 		Numerics:      readNumerics(top.get("numerics")),
 		ExternalField: r.external(top.get("external")),
 	}
-	d.Steps = r.lastStep(time, d.dt())
 	if window := top.get("window"); window.present() {
 		d.Config.Window = &sim.Window{
 			Direction: readDirection(window.get("direction")),
@@ -68,9 +68,10 @@ func (d *Deck) read(open opener) {
 	}
 }
 
-// readOutputs needs a valid box and species.
-func (d *Deck) readOutputs() {
+// readRun reads how long the run lasts and what it writes, for which the Config must be valid.
+func (d *Deck) readRun() {
 	r := reader{axes: len(d.Config.Grid.Cells)}
+	d.Steps = r.lastStep(d.doc.find("time"), d.dt())
 	d.EnergyPeriod = optional(d.doc.find("output.energy.period"), defaultEnergyPeriod, value.count)
 	d.PNGPeriod = readPeriod(d.doc.find("output.png"))
 	d.readOpenPMD()
@@ -142,7 +143,6 @@ func (r reader) lastStep(time value, dt float64) int {
 	switch {
 	case steps.present():
 		time.failf("has both steps and stop; give one")
-	case !(dt > 0): // a fault of its own
 	case !(seconds >= 0 && seconds <= maxSteps*dt):
 		stop.refuseScale(seconds, toStep(dt))
 	default:
