@@ -43,6 +43,9 @@ type Work struct {
 	Reset func()
 	// Checksum sums up the result of the last run. It is nil if there is none.
 	Checksum func() float64
+	// Slack is added to the difference that [Benchmark.Tolerance] allows. It is for
+	// results in whole steps, such as counts, where rounding can tip a decision.
+	Slack float64
 	// Kernel is what [Benchmark.Compile] compiles.
 	Kernel kernel.Kernel
 	Cost

@@ -11,6 +11,7 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend"
+	"github.com/guanaco-hpc/guanaco/backend/backendtest/faulty"
 	"github.com/guanaco-hpc/guanaco/bench"
 	"github.com/guanaco-hpc/guanaco/kernel/kerneltest"
 )
@@ -68,6 +69,12 @@ func TestEveryBenchmarkGivesTheResultOfPlainGo(t *testing.T) {
 			}
 			must(t, b.Check(t.Context(), dev, 1))
 		})
+	}
+}
+
+func TestRoundingAtChaoticPointsIsNoWrongResult(t *testing.T) {
+	for _, size := range []int{18, 128} { // a row on the real axis; points that fusing moves
+		must(t, selected(t, "mandelbrot")[0].Check(t.Context(), open(t, "pool"), size))
 	}
 }
 
@@ -180,5 +187,14 @@ func TestShareIsOfTheNearerPeak(t *testing.T) {
 	must(t, err)
 	if r := results[0]; r.Flops != 3*8*16*10 || r.Share != r.Flops/1e3/r.Seconds {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAnyFailureOfADeviceIsReportedAndLeavesNothingBehind(t *testing.T) {
+	for _, b := range selected(t, "dot", "sort", "compact", "algo/histogram-256", "download") {
+		faulty.Sweep(t, faulty.Open(t, "pool"), func(dev *acc.Device) error {
+			_, err := b.Measure(t.Context(), 10, once, bench.On(dev))
+			return err
+		})
 	}
 }

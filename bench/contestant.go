@@ -33,8 +33,8 @@ type entry interface {
 
 type outcome struct {
 	Cost
-	checksum  float64
-	hasResult bool
+	checksum, slack float64
+	hasResult       bool
 }
 
 // errAbsent is the answer of a contestant that has no form of a benchmark.
@@ -116,7 +116,7 @@ func (l *local) time(n int) time.Duration {
 func (l *local) rest() {}
 
 func (l *local) outcome() (o outcome, err error) {
-	o = outcome{Cost: l.work.Cost, hasResult: l.work.Checksum != nil}
+	o = outcome{Cost: l.work.Cost, slack: l.work.Slack, hasResult: l.work.Checksum != nil}
 	if o.hasResult {
 		err = l.try(func() { o.checksum = l.work.Checksum() })
 	}

@@ -85,7 +85,10 @@ func mandelbrot(s *Setup, n int) Work {
 	const stepsEach, flopsEach = 47.5, 8 // the mean of a point; of a step
 	steps := Zeros[float32](s, product(s, n, n))
 	cost := Cost{Items: float64(n * n), Flops: stepsEach * flopsEach * float64(n*n)}
-	return over(n*n, kernels.Mandelbrot{N: n, Steps: steps.View}).with(cost, checksum(Mean, steps), func() { plain.Mandelbrot(steps.Host, n) })
+	w := over(n*n, kernels.Mandelbrot{N: n, Steps: steps.View})
+	// Orbits at the edge of the set are chaotic: a fused multiply-add can give such a point any count.
+	w.Slack = 4 * 256 / cost.Items
+	return w.with(cost, checksum(Mean, steps), func() { plain.Mandelbrot(steps.Host, n) })
 }
 
 func blackScholes(s *Setup, n int) Work {

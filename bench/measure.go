@@ -162,7 +162,8 @@ func (b Benchmark) judge(field []*runner) {
 		if r.err != nil || !r.outcome.hasResult {
 			continue
 		}
-		if got, want := r.outcome.checksum, oracle.outcome.checksum; math.Abs(got-want) > b.Tolerance*math.Abs(want) {
+		got, want := r.outcome.checksum, oracle.outcome.checksum
+		if math.Abs(got-want) > b.Tolerance*math.Abs(want)+max(r.outcome.slack, oracle.outcome.slack) {
 			r.err = fmt.Errorf("the checksum is %v, but %v on %s", got, want, oracle.Name)
 		}
 	}

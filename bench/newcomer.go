@@ -44,7 +44,9 @@ func kMeans(s *Setup, n int) Work {
 	k := kernels.KMeans{Dims: dims, Points: points.View, Centres: centres.View, Labels: labels.View}
 	cost := each(n, 4*dims+4)
 	cost.Flops = 3 * dims * clusters * cost.Items
-	return over(n, k).with(cost, checksum(Weighted, labels), func() { plain.KMeans(labels.Host, points.Host, centres.Host, dims) })
+	w := over(n, k)
+	w.Slack = 2 * clusters / cost.Items // one point between two centres
+	return w.with(cost, checksum(Weighted, labels), func() { plain.KMeans(labels.Host, points.Host, centres.Host, dims) })
 }
 
 func softmax(s *Setup, rows int) Work {
@@ -60,6 +62,7 @@ func photons(s *Setup, n int) Work {
 	fates := Zeros[uint32](s, 3)
 	k := kernels.Photons{N: n, Thickness: thickness, Albedo: albedo, Fates: fates.View}
 	w := Work{Kernel: k, Tasks: []queue.Task{queue.Zero(fates.Part()), queue.Over(n, k)}}
+	w.Slack = 1 // one photon at a face
 	return w.with(each(n, 0), checksum(Weighted, fates), func() { plain.Photons(fates.Host, n, thickness, albedo) })
 }
 

@@ -16,7 +16,7 @@ var sample = []bench.Result{{
 func TestTableGivesEachFigureItsUnit(t *testing.T) {
 	var text strings.Builder
 	must(t, bench.WriteRows(&text, sample))
-	if got, want := strings.Join(strings.Fields(text.String()), " "), "algo/histogram-256 1000 my pool 2 µs 20% 2 ns 2.0 GB/s 50% 3.00"; got != want {
+	if got, want := strings.Join(strings.Fields(text.String()), " "), "algo/histogram-256 1000 my pool 2 µs 20% 2 ns 2.00 GB/s 50% 3.00"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -37,7 +37,7 @@ func TestFindingsAreSlownessAndGrowthThatCachesDoNotExplain(t *testing.T) {
 		}
 	}
 	got := bench.Findings([]bench.Result{
-		at("slow", 10, 2, 0, 0.5), at("level", 10, 1, 0, 0.95),
+		at("slow", 10, 2, 0, 0.5), at("level", 10, 1, 0, 0.95), at("brief", 10, 1e-6, 0, 0.1),
 		at("linear", 10, 1, 0, 2), at("linear", 100, 12, 0, 2),
 		at("square", 10, 1, 0, 2), at("square", 100, 100, 0.1, 2),
 		at("cached", 10, 1, 4, 2), at("cached", 100, 50, 0.8, 2),
@@ -45,6 +45,7 @@ func TestFindingsAreSlownessAndGrowthThatCachesDoNotExplain(t *testing.T) {
 	want := []string{
 		"slow at size 10 on pool has 0.50 of the speed of plain Go: 2 s against 1 s",
 		"square on pool takes 100.0 times as long at size 100 as at 10, for 10.0 times the work",
+		"runs that are slower than plain Go by less than 2 µs: 1",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

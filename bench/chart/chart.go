@@ -84,7 +84,11 @@ func arrange(results []bench.Result) (labels []plot.Tick, all []*series) {
 
 func doublings(lo, hi float64) (ticks []plot.Tick) {
 	for x := math.Exp2(math.Ceil(math.Log2(lo))); x <= hi; x *= 2 {
-		ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprintf("%.4g", x)})
+		label := fmt.Sprint(x)
+		if x < 1 {
+			label = fmt.Sprint("1/", 1/x)
+		}
+		ticks = append(ticks, plot.Tick{Value: x, Label: label})
 	}
 	return ticks
 }

@@ -100,7 +100,7 @@ static void prepare_dot() {
 __global__ void mandelbrot(int n, float* steps) {
   int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y, count = 0;
   if (column >= n || row >= n) return;
-  float pixel = __fdiv_rn(3, n), re = column * pixel - 2, im = row * pixel - 1.5f, x = 0, y = 0;
+  float pixel = __fdiv_rn(3, n), re = __fmul_rn(column, pixel) - 2, im = __fmul_rn(row, pixel) - 1.5f, x = 0, y = 0;
   for (; count < 256 && x * x + y * y <= 4; count++) {
     float twice = 2 * x;
     x = x * x - y * y + re;

@@ -13,7 +13,8 @@ type Mandelbrot struct {
 func (k Mandelbrot) Run(b kernel.Block) {
 	steps, pixel := k.Steps.In(b), 3/float32(k.N)
 	for at := range b.Elements2(kernel.Index2{}, kernel.Index2{X: k.N, Y: k.N}) {
-		re, im := -2+float32(at.X)*pixel, -1.5+float32(at.Y)*pixel
+		// The products are rounded, so that the same row lies on the real axis whether or not a device fuses.
+		re, im := -2+float32(float32(at.X)*pixel), -1.5+float32(float32(at.Y)*pixel)
 		var x, y float32
 		var step int32
 		for ; step < 256 && x*x+y*y <= 4; step++ {

@@ -8,7 +8,7 @@ import "math"
 func Mandelbrot(steps []float32, n int) {
 	pixel := 3 / float32(n)
 	for i := range steps {
-		c := complex(-2+float32(i%n)*pixel, -1.5+float32(i/n)*pixel)
+		c := complex(-2+float32(float32(i%n)*pixel), -1.5+float32(float32(i/n)*pixel))
 		var x, y float32
 		step := 0
 		for ; step < 256 && x*x+y*y <= 4; step++ {
