@@ -56,7 +56,7 @@ func TestBadTablesAreRefusedWithTheLine(t *testing.T) {
 		"r (mm), s (mm), n\n0,0,1":          `line 1: the column "r(mm)" is in another unit`,
 		"y, ne, ni\n0,1,5":                  `line 2: the headings ["y" "ne" "ni"] do not say which column is which`,
 		"y, n\nµm, cm-3\n0,1\n1,1":          `line 2: the column "y (µm)" is in another unit`,
-		"a, b, c\num, um, m-3\n0,1,1":       `line 2: the column "a (um)" is in another unit`,
+		"a, b, c\num, mm, m-3\n0,1,1":       `line 2: the column "a (um)" is in another unit`,
 		"y, n\n0,5,1e24\n1,1":               "line 2: has 3 columns, and the table has 2; where commas part the columns, decimals take a point",
 		"y,n,note\n0,1,a\n0,5,1e24,":        "line 3: has 4 columns, and the table has 3; where commas",
 		",y,n\n0,0,1\n1,5e-6,":              `line 3: "" is not a finite number`,
