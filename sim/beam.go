@@ -66,8 +66,7 @@ func (r *run[T]) addBeamFields() (added bool, err error) {
 		if !ok {
 			continue
 		}
-		whole := r.grid.Whole()
-		r.deposit(r.clearedCharge(whole), 1, whole, func(to grid.Array[T], box grid.Box) { r.plasma.AddDensity(i, to, r.fields.Array, box) })
+		r.depositCharge(r.filter, r.grid.Whole(), func(to grid.Array[T], box grid.Box) { r.plasma.AddDensity(i, to, r.fields.Array, box) })
 		axis, u, _ := s.course(b)
 		if err := r.fields.AddMoving(s.Charge/ElementaryCharge, axis, u); err != nil {
 			return false, &ConfigError{"species." + s.Name + ".beam", err.Error()}

@@ -12,10 +12,12 @@ import (
 // From has [New] go on from a checkpoint of the same [Config], which any device
 // may have written. A checkpoint of another grid, or of other species, makes a
 // [*checkpoint.MismatchError]. The file must stay open until the last [Simulation.Keep].
-func From(file *checkpoint.File) Option { return func(o *options) { o.from = file } }
+// Only rank 0 reads it, and the others give nil. Any number of ranks may have written it.
+func From(file *checkpoint.File) Option { return func(o *options) { o.restart, o.from = true, file } }
 
 // Save writes all that the run needs in order to go on. It refuses fields that
-// are not finite, and a failure to write leaves the run as it was.
+// are not finite, and a failure to write leaves the run as it was. Only rank 0
+// writes, and the others give nil.
 func (s *Simulation) Save(ctx context.Context, w *checkpoint.Writer) error {
 	if err := s.CheckFields(ctx); err != nil {
 		return err
@@ -25,7 +27,7 @@ func (s *Simulation) Save(ctx context.Context, w *checkpoint.Writer) error {
 
 // Keep adds a state of the caller's to the run's checkpoints, under a name of
 // its own. Before the first step of a run that started [From] a checkpoint with
-// that name in it, Keep also restores the state.
+// that name in it, Keep also restores the state. Rank 0's is saved, and restored on all.
 func (s *Simulation) Keep(name string, state checkpoint.State) error {
 	s.runner.Keep(name, state)
 	return s.finish(nil)
@@ -64,8 +66,9 @@ func (c Config) settings() checkpoint.Settings {
 
 func (s *Simulation) restore(from *checkpoint.File) error {
 	err := s.runner.Restore(from)
-	if err == nil && s.step < 0 {
+	if err == nil && s.step < 0 && from != nil {
 		return fmt.Errorf("%s: %w: it is of step %d", from.Path(), checkpoint.ErrDamaged, s.step)
 	}
+	s.engine.resume()
 	return err
 }

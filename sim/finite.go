@@ -35,7 +35,7 @@ func (e *NotFiniteError) Error() string {
 // CheckFields returns a [*NotFiniteError] if the fields hold NaN or infinity.
 // [Simulation.Advance] does so too, at every 16th step.
 func (s *Simulation) CheckFields(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
+	if err := s.ended(ctx); err != nil {
 		return err
 	}
 	return s.engine.checkFinite(s.step, true)
@@ -52,7 +52,7 @@ func (r *run[T]) checkFinite(step int, both bool) error {
 		return err
 	}
 	e := &NotFiniteError{Step: step, Cells: Region(box)}
-	first := r.origin(box, [3]float64{})
+	first := r.grid.Place(box.Lo, [3]float64{})
 	for axis := range r.grid.Dims {
 		e.Middle = append(e.Middle, first[axis]+float64(box.Size()[axis])/2*r.grid.Size[axis])
 	}

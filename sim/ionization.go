@@ -90,7 +90,13 @@ func (r *run[T]) ionize(step int) error {
 	if r.ionizer == nil {
 		return nil
 	}
-	err := r.ionizer.Step(step, r.felt(), r.fields.Array, r.fields.From(field.Background), r.fields.CurrentShares())
-	r.fields.Refresh()
-	return err
+	if f := r.fields; r.ionizer.Decide(step, r.felt()) {
+		f.OpenGuards(field.E, 3)
+		f.OpenGuards(field.Background, 1)
+		r.ionizer.Drain(f.Array, f.From(field.Background), f.CurrentShares())
+		f.Sum(field.E, 3)
+		f.Sum(field.Background, 1)
+		f.Refresh(field.E, 3)
+	}
+	return r.ionizer.Emit()
 }

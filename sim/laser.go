@@ -107,7 +107,7 @@ func (c Config) pulses() []laser.Pulse {
 }
 
 func (c Config) gaussian(l Laser) laser.Gaussian {
-	g, axis, heading := c.geometry(), int(l.Direction.Axis), l.heading()
+	g, axis, heading := c.geometry([3]int{1, 1, 1}, 0), int(l.Direction.Axis), l.heading()
 	w := laser.Gaussian{
 		Heading: heading, Focus: (l.Focus - l.Plane) / heading[axis], Across: float64(g.Dims - 1),
 		Sigma: l.DurationFWHM / math.Sqrt(8*math.Ln2), Phase: l.Phase, Omega: 2 * math.Pi * SpeedOfLight / l.Wavelength, Chirp: l.Chirp,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/sim/field"
+	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
@@ -26,18 +27,23 @@ type Memory struct {
 // Total returns the sum of the parts.
 func (m Memory) Total() int64 { return m.Grid + m.Particles }
 
-// Memory estimates what a run of that many steps needs on a device, without touching the device.
-func (c Config) Memory(p acc.Properties, steps int) (Memory, error) {
+// Memory estimates what a run of that many steps needs on a device, without touching
+// the device. Given [WithRanks], that is for this rank's first share, and it sends no message.
+func (c Config) Memory(p acc.Properties, steps int, with ...Option) (Memory, error) {
 	figures, err := c.Figures()
 	if err != nil {
 		return Memory{}, err
 	}
-	return c.memory(p, figures, steps), nil
+	g, err := newOptions(with).geometry(c)
+	if err != nil {
+		return Memory{}, err
+	}
+	return c.memory(p, figures, g, steps), nil
 }
 
-func (c Config) memory(p acc.Properties, figures Figures, steps int) Memory {
+func (c Config) memory(p acc.Properties, figures Figures, g *grid.Grid, steps int) Memory {
 	planner := device.Planner(p)
-	m := newEngine(planner, c, figures).particleMemory(steps)
+	m := newEngine(planner, c, figures, g).particleMemory(steps)
 	for _, bytes := range planner.Planned {
 		m.Grid += bytes
 	}
@@ -47,7 +53,7 @@ func (c Config) memory(p acc.Properties, figures Figures, steps int) Memory {
 	}
 	for _, s := range c.Species {
 		if _, ok := s.beam(); ok {
-			passing = max(passing, field.MovingBytes*int64(c.Grid.cellCount()))
+			passing = max(passing, field.MovingBytes*int64(g.Own().Count()))
 		}
 	}
 	m.Grid += passing
@@ -70,7 +76,7 @@ func (r *run[T]) particleMemory(steps int) (m Memory) {
 		for stop := 1; stop <= stops && travel != 0; stop++ {
 			most = max(most, r.loadedShare(s, travel*float64(stop)/stops))
 		}
-		cells := most * float64(r.grid.Whole().Count())
+		cells := most * float64(r.grid.Own().Count())
 		perCell := float64(r.config.Species[r.config.placer(i)].perCell())
 		count, bytes := int64(cells*perCell), r.plasma.Estimate(i, cells, perCell, most > first)
 		if z := s.Ionization; z != nil {
@@ -81,18 +87,19 @@ func (r *run[T]) particleMemory(steps int) (m Memory) {
 	return m
 }
 
-// loadedShare returns the share of the box in which a species would load, once the window has moved some cells.
+// loadedShare returns the share of this rank's cells in which a species would load, once the window has moved some cells.
 func (r *run[T]) loadedShare(s Species, travel float64) float64 {
 	const samples = 1 << 10
 	var moved [3]float64
 	moved[r.grid.Window.Axis] = travel
+	own := r.grid.Own()
 	var loaded int
 	for i := range samples {
 		offset := moved
 		for axis, share := range Scatter(i) {
-			offset[axis] += share * float64(r.grid.Cells[axis])
+			offset[axis] += share * float64(own.Size()[axis])
 		}
-		at := r.origin(r.grid.Whole(), offset)
+		at := r.grid.Place(own.Lo, offset)
 		if n := s.Density.At(at[X], at[Y], at[Z]); n > 0 && n >= s.MinDensity {
 			loaded++
 		}

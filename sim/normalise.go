@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/particle"
@@ -27,11 +28,13 @@ func (c Config) firstStep(time float64) int {
 	return int(min(math.Ceil(time/c.dt()-rounding), math.MaxInt32))
 }
 
-func (c Config) geometry() *grid.Grid {
+// geometry returns the grid as one of so many ranks along each axis has it at the start.
+func (c Config) geometry(ranks [3]int, rank int) *grid.Grid {
 	g := &grid.Grid{
 		Dims: len(c.Grid.Cells), Cells: c.Grid.Whole().Hi,
 		Periodic: [3]bool{true, true, true}, Courant: [3]float64{1, 1, 1},
-		Guard: c.Numerics.methods().Guards(), Origin: c.Grid.Corner(),
+		Guard: c.Numerics.methods().Guards(ranks != [3]int{1, 1, 1}), Origin: c.Grid.Corner(),
+		Split: grid.EvenSplit(c.Grid.Whole().Hi, ranks, rank),
 	}
 	for axis, size := range c.Grid.CellSize {
 		g.Periodic[axis] = c.Grid.Boundary[axis] == Periodic
@@ -74,4 +77,37 @@ func (c Config) plasma() []particle.Species {
 	}
 	c.addIonization(species)
 	return species
+}
+
+// speciesIndex returns the index of the first species of that name, or -1.
+func (c Config) speciesIndex(name string) int {
+	return slices.IndexFunc(c.Species, func(s Species) bool { return s.Name == name })
+}
+
+// perCell returns the number of places in a cell that s itself asks for.
+func (s Species) perCell() int {
+	if s.Lattice == nil {
+		return s.PerCell
+	}
+	n := 1
+	for _, along := range s.Lattice {
+		n *= along
+	}
+	return n
+}
+
+// placer returns the index of the species that decides where species i loads.
+func (c Config) placer(i int) int {
+	if from := c.Species[i].PositionsFrom; from != "" && c.Species[i].Density != nil {
+		return c.speciesIndex(from)
+	}
+	return i
+}
+
+// dt returns the time step in seconds.
+func (c Config) dt() float64 {
+	if c.Time.Dt != 0 {
+		return c.Time.Dt
+	}
+	return c.Time.Courant * c.CourantLimit()
 }

@@ -4,17 +4,29 @@ import (
 	"io"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
-// An Option changes how [New] starts a run, but not its results.
+// An Option changes how [New] starts a run, but its results only by rounding.
 type Option func(*options)
 
 type options struct {
 	device.Options
-	from *checkpoint.File
+	restart bool
+	from    *checkpoint.File
+	comm    *comm.Comm
+	counts  []int
+}
+
+func newOptions(with []Option) options {
+	o := options{comm: comm.Single()}
+	for _, option := range with {
+		option(&o)
+	}
+	return o
 }
 
 // WithLog has a line written for each buffer, by name, as it is allocated and as it is freed.

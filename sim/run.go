@@ -31,9 +31,7 @@ type run[T kernel.Float] struct {
 	fresh int
 }
 
-func newRun[T kernel.Float](r *device.Runner, c Config, figures Figures) *run[T] {
-	g := c.geometry()
-	r.Keep("window", checkpoint.Value(&g.Window.Corner))
+func newRun[T kernel.Float](r *device.Runner, c Config, figures Figures, g *grid.Grid) *run[T] {
 	species := c.plasma()
 	collisions := c.collisions(species)
 	e := &run[T]{
@@ -95,44 +93,81 @@ func (r *run[T]) load(box grid.Box) error {
 
 func (r *run[T]) neutralise(box grid.Box) {
 	if len(r.config.Species) > 0 {
-		r.deposit(r.clearedCharge(box), 1, box, func(to grid.Array[T], box grid.Box) { r.plasma.AddCharge(to, r.fields.Array, box) })
+		r.depositCharge(r.filter, box, func(to grid.Array[T], box grid.Box) { r.plasma.AddCharge(to, r.fields.Array, box) })
 		r.fields.Neutralise(box)
 	}
 }
 
-// deposit has add put so many parts of a current or a charge in target, through the filter if there is one.
-func (r *run[T]) deposit(target grid.Array[T], parts int, box grid.Box, add func(grid.Array[T], grid.Box)) {
-	if r.filter != nil {
-		r.filter.Add(target, parts, box, add)
-	} else {
-		add(target, box)
+// deposit has add put a current or a charge in so many parts of the fields, from
+// first, through the filter unless that is nil. What other ranks add arrives with their Finish.
+func (r *run[T]) deposit(filter *field.Filter[T], first, parts int, box grid.Box, add func(grid.Array[T], grid.Box)) {
+	if filter != nil {
+		filter.Add(r.fields.From(first), parts, box, add)
+		return
 	}
+	r.fields.OpenGuards(first, parts)
+	add(r.fields.From(first), box)
+	r.fields.StartSums(first, parts)
 }
 
-func (r *run[T]) clearedCharge(box grid.Box) grid.Array[T] {
+// depositCharge makes part [field.Charge] what add puts there, within a box.
+func (r *run[T]) depositCharge(filter *field.Filter[T], box grid.Box, add func(grid.Array[T], grid.Box)) {
 	r.fields.Clear(field.Charge, 1, box)
-	return r.fields.From(field.Charge)
+	r.deposit(filter, field.Charge, 1, box, add)
+	r.fields.Finish()
 }
 
+// advance overlaps each exchange with work: particles travel during the fields'
+// step, the current and E during that of the interior, and B while particles settle.
 func (r *run[T]) advance(step int, observed bool) error {
 	if err := r.ionize(step); err != nil {
 		return err
 	}
 	r.collider.Step(step)
-	if err := r.plasma.Step(r.felt()); err != nil {
+	w, particles := r.grid.Window, len(r.config.Species) > 0
+	slides := w.Sign != 0 && w.Sign*w.Corner[w.Axis] < r.travel(step+1)
+	if err := r.plasma.Step(r.felt(), slides); err != nil {
 		return err
 	}
-	r.deposit(r.fields.Array, 3, r.grid.Whole(), func(to grid.Array[T], _ grid.Box) { r.plasma.TakeCurrent(to, r.fields.CurrentShares()) })
+	if particles {
+		r.deposit(r.filter, field.E, 3, r.grid.Whole(), func(to grid.Array[T], _ grid.Box) { r.plasma.TakeCurrent(to, r.fields.CurrentShares()) })
+	}
+	r.plasma.Expect()
 	var sheets []field.Sheet
 	for _, l := range r.lasers {
 		sheets = l.AppendSheets(sheets, r.grid, step)
 	}
-	r.fields.Step(observed || len(r.config.Species) > 0, sheets)
-	if w := r.grid.Window; w.Sign != 0 && w.Sign*w.Corner[w.Axis] < r.travel(step+1) {
+	r.fields.Step(observed || particles, sheets)
+	if err := r.plasma.Admit(); err != nil {
+		return err
+	}
+	if r.fields.Finish(); slides {
 		return r.slide()
 	}
 	return nil
 }
+
+// loads returns the work of this rank, in pushes of a particle.
+func (r *run[T]) loads() []grid.Load {
+	const cell = 0.2
+	own := r.grid.Own()
+	return append(r.plasma.Loads(), grid.Load{Box: own, Work: cell * float64(own.Count())})
+}
+
+// follow takes everything to its rank under the grid's new split.
+func (r *run[T]) follow(old grid.Split) error {
+	r.fields.Follow()
+	if r.filter != nil {
+		r.filter.Follow()
+	}
+	if r.external != nil {
+		r.external.Follow()
+	}
+	return r.plasma.Follow(old)
+}
+
+// resume readies a run that has been restored.
+func (r *run[T]) resume() { r.fields.Refresh(field.E, field.Vectors) }
 
 // travel returns the number of cells that the window has moved by a step. The
 // Courant limit keeps it from growing by more than one a step.
@@ -180,7 +215,7 @@ func (r *run[T]) energies() (Energies, error) {
 	r.neutraliseFresh()
 	var tallies []particle.Tally
 	var err error
-	r.deposit(r.clearedCharge(r.grid.Whole()), 1, r.grid.Whole(), func(to grid.Array[T], _ grid.Box) { tallies, err = r.plasma.Measure(to, r.felt()) })
+	r.depositCharge(r.filter, r.grid.Whole(), func(to grid.Array[T], _ grid.Box) { tallies, err = r.plasma.Measure(to, r.felt()) })
 	if err != nil {
 		return Energies{}, err
 	}
@@ -202,6 +237,7 @@ func (r *run[T]) energies() (Energies, error) {
 	}
 	perCell := Permittivity / 2 * r.unit(Ex) * r.unit(Ex) * r.config.Grid.cellVolume()
 	e := Energies{Electric: perCell * totals.Electric, Magnetic: perCell * totals.Magnetic}
+	r.plasma.Agree()
 	peak := r.plasma.Peak
 	for i, s := range r.config.Species {
 		kinetic := tallies[i].Kinetic * r.weightUnit() * s.Mass * SpeedOfLight * SpeedOfLight
@@ -225,23 +261,6 @@ func (r *run[T]) unit(c Component) float64 {
 // weightUnit returns the number of real particles in a macro particle of weight 1.
 func (r *run[T]) weightUnit() float64 { return r.config.densityUnit() * r.config.Grid.cellVolume() }
 
-func (r *run[T]) mesh(q Quantity, box grid.Box) (*Mesh, error) {
-	part, unit := r.expose(q, box)
-	values, err := r.fields.Read(part, box, unit)
-	if err != nil {
-		return nil, err
-	}
-	return &Mesh{Size: box.Size(), Origin: r.origin(box, q.Offset()), Spacing: r.grid.Size, Values: values}, nil
-}
-
-// origin returns the place in the lab frame that lies offset cells from the corner of a box.
-func (r *run[T]) origin(box grid.Box, offset [3]float64) (place [3]float64) {
-	for axis := range r.grid.Dims {
-		place[axis] = r.grid.Lab(axis, float64(box.Lo[axis])+offset[axis])
-	}
-	return place
-}
-
 func (r *run[T]) particles(species int, visit func(Particle)) error {
 	return r.plasma.Each(species, r.weightUnit(), visit)
 }
@@ -249,6 +268,8 @@ func (r *run[T]) particles(species int, visit func(Particle)) error {
 func (r *run[T]) stored(species int) (int, error) { return r.plasma.Stored(species) }
 
 func (r *run[T]) particleSteps() int64 { return r.plasma.Pushed }
+
+func (r *run[T]) agree() { r.plasma.Agree() }
 
 func (r *run[T]) kernels() []kernel.Kernel {
 	kernels := slices.Concat(r.plasma.Kernels(r.fields.Array), r.fields.Kernels(), r.collider.Kernels())

@@ -16,18 +16,27 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
-// A Simulation is a run on one device. It is not safe for concurrent use. After
-// any error but a context's or a bad argument's, only Close is of use.
+// A Simulation is a run on one device, or one rank's part in a run on many. It is
+// not safe for concurrent use. After any error but a context's or a bad
+// argument's, only Close is of use.
+//
+// All ranks call its methods in the same order and with the same arguments. If
+// the context of one has ended, the call returns a context's error on them all.
+// A rank returns any other error from the function of [comm.Run], which ends the rest.
 type Simulation struct {
 	config Config
+	comm   *comm.Comm
 	runner *device.Runner
+	grid   *grid.Grid
 	engine engine
+	means  []*Mean
 	step   int
 }
 
@@ -35,15 +44,18 @@ type Simulation struct {
 type engine interface {
 	visitable
 	start() error
+	resume()
 	// advance takes the run from the given step to the next. Unless observed is
 	// set, it may leave undone what only diagnostics need.
 	advance(step int, observed bool) error
+	// agree sums up over the ranks what they have counted by themselves.
+	agree()
+	loads() []grid.Load
+	follow(old grid.Split) error
 	energies() (Energies, error)
-	mesh(q Quantity, box grid.Box) (*Mesh, error)
 	particles(species int, visit func(Particle)) error
 	checkFinite(step int, both bool) error
-	accumulate(q Quantity, l Lattice, sums kernel.View[float64]) (origin [3]float64)
-	origin(box grid.Box, offset [3]float64) [3]float64
+	accumulate(q Quantity, box grid.Box, sums *grid.Store[float64])
 	particleMemory(steps int) Memory
 	stored(species int) (int, error)
 	particleSteps() int64
@@ -54,49 +66,62 @@ type engine interface {
 // impossible value, makes a [*ConfigError]. What c refers to must not change
 // until the run is closed.
 func New(ctx context.Context, dev *acc.Device, c Config, with ...Option) (*Simulation, error) {
-	var o options
-	for _, option := range with {
-		option(&o)
-	}
+	o := newOptions(with)
 	figures, err := c.Figures()
+	if err != nil {
+		return nil, err
+	}
+	g, err := o.geometry(c)
 	if err != nil {
 		return nil, err
 	}
 	if p := dev.Properties(); !p.Float64 {
 		return nil, fmt.Errorf("%s has no float64, which formulas and diagnostics need", p.Name)
 	}
-	if err := ctx.Err(); err != nil {
+	if err := CheckFit(dev, c.memory(dev.Properties(), figures, g, 0).Total()); err != nil {
 		return nil, err
 	}
-	if err := CheckFit(dev, c.memory(dev.Properties(), figures, 0).Total()); err != nil {
+	if o.Ranks, err = o.comm.Dup(); err != nil {
 		return nil, err
 	}
-	s := &Simulation{config: c, runner: device.NewRunner(dev, o.Options)}
-	s.runner.Keep("set-up", c.settings())
-	s.runner.Keep("step", checkpoint.Value(&s.step))
-	s.engine = newEngine(s.runner, c, figures)
-	if err = compile(dev, s.Kernels()); err == nil {
-		if figures.NominalParticles > manyParticles {
-			debug.FreeOSMemory()
-		}
-		if o.from != nil {
-			err = s.restore(o.from)
-		} else {
-			err = s.engine.start()
-		}
-	}
-	if err := s.finish(err); err != nil {
+	s := &Simulation{config: c, comm: o.comm, runner: device.NewRunner(dev, o.Options), grid: g}
+	if err := s.finish(s.begin(ctx, dev, figures, o)); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func newEngine(r *device.Runner, c Config, figures Figures) engine {
-	if c.Numerics.Precision == Float64 {
-		return newRun[float64](r, c, figures)
+func (s *Simulation) begin(ctx context.Context, dev *acc.Device, figures Figures, o options) error {
+	if err := s.ended(ctx); err != nil {
+		return err
 	}
-	return newRun[float32](r, c, figures)
+	s.runner.Keep("set-up", s.config.settings())
+	s.runner.Keep("step", checkpoint.Value(&s.step))
+	s.runner.Keep("window", checkpoint.Value(&s.grid.Window.Corner))
+	s.runner.Keep("cuts", cuts{s})
+	s.engine = newEngine(s.runner, s.config, figures, s.grid)
+	if err := compile(dev, s.Kernels()); err != nil {
+		return err
+	}
+	if figures.NominalParticles > manyParticles {
+		debug.FreeOSMemory()
+	}
+	if o.restart {
+		return s.restore(o.from)
+	}
+	if err := s.engine.start(); err != nil {
+		return err
+	}
+	s.engine.agree()
+	return s.balance()
+}
+
+func newEngine(r *device.Runner, c Config, figures Figures, g *grid.Grid) engine {
+	if c.Numerics.Precision == Float64 {
+		return newRun[float64](r, c, figures, g)
+	}
+	return newRun[float32](r, c, figures, g)
 }
 
 // manyParticles is the size of run from which it pays to hand the compiler's
@@ -127,29 +152,42 @@ func (s *Simulation) finish(err error) error {
 // impossible value where the window loads makes a [*ConfigError], and fields
 // that are no longer finite a [*NotFiniteError].
 func (s *Simulation) Advance(ctx context.Context, steps int) error {
-	if err := ctx.Err(); err != nil {
+	if err := s.ended(ctx); err != nil {
 		return err
 	}
 	s.runner.Resume()
-	for left := steps; left > 0; left-- {
-		ended := ctx.Err()
-		last := left == 1 || ended != nil
-		if err := s.engine.advance(s.step, last); err != nil {
+	// The ranks vote during one step on whether the next is the last.
+	var stop device.Poll
+	var stopping bool
+	for left := steps; left > 0 && !stopping; left-- {
+		ended := ctx.Err() != nil
+		if stopping = s.runner.Count(&stop) || ended && s.runner.Ranks() == 1; !stopping && left > 1 {
+			s.runner.Vote(&stop, ended)
+		}
+		if err := s.takeStep(left == 1 || stopping); err != nil {
 			return s.finish(err)
 		}
-		if s.step++; s.step%finitePeriod == 0 {
-			if err := s.engine.checkFinite(s.step, false); err != nil {
-				return s.finish(err)
-			}
-		}
-		if ended != nil {
-			if err := s.finish(nil); err != nil {
-				return err
-			}
-			return ended
+	}
+	s.engine.agree()
+	if err := s.finish(nil); err != nil || !stopping {
+		return err
+	}
+	return stopped(ctx)
+}
+
+func (s *Simulation) takeStep(observed bool) error {
+	if err := s.engine.advance(s.step, observed); err != nil {
+		return err
+	}
+	if s.step++; s.step%finitePeriod == 0 {
+		if err := s.engine.checkFinite(s.step, false); err != nil {
+			return err
 		}
 	}
-	return s.finish(nil)
+	if s.step%balancePeriod == 0 {
+		return s.balance()
+	}
+	return nil
 }
 
 // Step returns the number of steps taken.
@@ -163,7 +201,7 @@ func (s *Simulation) ParticleSteps() int64 { return s.engine.particleSteps() }
 
 // Energies measures the box. It costs about as much as a step.
 func (s *Simulation) Energies(ctx context.Context) (Energies, error) {
-	if err := ctx.Err(); err != nil {
+	if err := s.ended(ctx); err != nil {
 		return Energies{}, err
 	}
 	e, err := s.engine.energies()
@@ -171,41 +209,12 @@ func (s *Simulation) Energies(ctx context.Context) (Energies, error) {
 	return e, err
 }
 
-// Field returns one component in a region, at the present step.
-func (s *Simulation) Field(ctx context.Context, c Component, r Region) (*Mesh, error) {
-	if err := c.check(); err != nil {
-		return nil, err
-	}
-	if err := s.checkRegion(ctx, r); err != nil {
-		return nil, err
-	}
-	return s.engine.mesh(c, grid.Box(r))
-}
-
-func (c Component) check() error {
-	if c < Ex || c > Bz {
-		return fmt.Errorf("there is no field component %d", int(c))
-	}
-	return nil
-}
-
 // Bounds returns the corners of a region in the lab frame, in m, at the present step.
 func (s *Simulation) Bounds(r Region) (lo, hi [3]float64) {
-	return s.engine.origin(grid.Box(r), [3]float64{}), s.engine.origin(grid.Box{Lo: r.Hi}, [3]float64{})
+	return s.grid.Place(r.Lo, [3]float64{}), s.grid.Place(r.Hi, [3]float64{})
 }
 
-// Density returns the number density of a species, in m⁻³, on the nodes of a region.
-func (s *Simulation) Density(ctx context.Context, species string, r Region) (*Mesh, error) {
-	if _, err := s.find(species); err != nil {
-		return nil, err
-	}
-	if err := s.checkRegion(ctx, r); err != nil {
-		return nil, err
-	}
-	return s.engine.mesh(NumberDensity(species), grid.Box(r))
-}
-
-// Particles returns every macro particle of a species, in no particular order.
+// Particles returns every macro particle of a species, in no particular order. Only rank 0 gets them.
 func (s *Simulation) Particles(ctx context.Context, species string) ([]Particle, error) {
 	var all []Particle
 	err := s.EachParticle(ctx, species, func(p Particle) { all = append(all, p) })
@@ -228,7 +237,7 @@ func (s *Simulation) EachParticle(ctx context.Context, species string, visit fun
 	if err != nil {
 		return err
 	}
-	if err := ctx.Err(); err != nil {
+	if err := s.ended(ctx); err != nil {
 		return err
 	}
 	return s.engine.particles(i, visit)
@@ -240,15 +249,6 @@ func (s *Simulation) find(species string) (int, error) {
 		return 0, fmt.Errorf("there is no species %q", species)
 	}
 	return i, nil
-}
-
-func (s *Simulation) checkRegion(ctx context.Context, r Region) error {
-	for axis, n := range s.config.Grid.Whole().Hi {
-		if r.Lo[axis] < 0 || r.Hi[axis] <= r.Lo[axis] || r.Hi[axis] > n {
-			return fmt.Errorf("cells %d up to %d along %v are not a part of the box's %d", r.Lo[axis], r.Hi[axis], Axis(axis), n)
-		}
-	}
-	return ctx.Err()
 }
 
 // Kernels returns the kernels that step and measure the run, to be compiled

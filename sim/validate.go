@@ -19,10 +19,12 @@ type ConfigError struct {
 
 func (e *ConfigError) Error() string { return e.Key + ": " + e.Cause }
 
-// Limits that keep every index of a kernel within 32 bits.
 const (
-	maxCells   = 1 << 30
-	maxPerCell = 1 << 16
+	// maxAlong and maxPerCell keep the indices of a kernel within 32 bits.
+	maxAlong   = 1 << 30
+	maxPerCell = 1 << 20
+	// maxCells keeps the number of particles within 63.
+	maxCells = 1 << 42
 )
 
 // maxTheta bounds kT/mc², far above any plasma's.
@@ -93,12 +95,13 @@ func (g Grid) validate(check *checker) {
 	total := 1.0
 	for a, n := range g.Cells {
 		check.require(n >= 1, "grid.cells", "has %d cells along %v; it needs at least 1", n, Axis(a))
+		check.require(n <= maxAlong, "grid.cells", "has %d cells along %v; the limit is %d", n, Axis(a), maxAlong)
 		check.positive("grid.cell_size", g.CellSize[a])
 		check.finite("grid.origin", g.Corner()[a])
 		g.validateWalls(check, Axis(a))
 		total *= float64(n)
 	}
-	check.require(total <= maxCells, "grid.cells", "makes %.4g cells; one device holds at most %d", total, maxCells)
+	check.require(total <= maxCells, "grid.cells", "makes %.4g cells; the limit is %.4g", total, float64(maxCells))
 }
 
 func (g Grid) validateWalls(check *checker, a Axis) {
@@ -178,37 +181,4 @@ func (c Config) validateSpecies(check *checker, i int) {
 	for _, n := range append([]int{s.perCell()}, s.Lattice...) {
 		check.require(n >= 1 && n <= maxPerCell, key+"per_cell", "is %d; a species with a density needs 1 to %d", n, maxPerCell)
 	}
-}
-
-// speciesIndex returns the index of the first species of that name, or -1.
-func (c Config) speciesIndex(name string) int {
-	return slices.IndexFunc(c.Species, func(s Species) bool { return s.Name == name })
-}
-
-// perCell returns the number of places in a cell that s itself asks for.
-func (s Species) perCell() int {
-	if s.Lattice == nil {
-		return s.PerCell
-	}
-	n := 1
-	for _, along := range s.Lattice {
-		n *= along
-	}
-	return n
-}
-
-// placer returns the index of the species that decides where species i loads.
-func (c Config) placer(i int) int {
-	if from := c.Species[i].PositionsFrom; from != "" && c.Species[i].Density != nil {
-		return c.speciesIndex(from)
-	}
-	return i
-}
-
-// dt returns the time step in seconds.
-func (c Config) dt() float64 {
-	if c.Time.Dt != 0 {
-		return c.Time.Dt
-	}
-	return c.Time.Courant * c.CourantLimit()
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/guanaco-hpc/guanaco/sim/particle"
 )
 
-// Cloud returns the particles of a species at the present step, for a kernel
+// Cloud returns this rank's particles of a species at the present step, for a kernel
 // that is given to [Simulation.Launch].
 func (s *Simulation) Cloud(species string) (particle.Cloud, error) {
 	i, err := s.find(species)
@@ -21,14 +21,14 @@ func (s *Simulation) Cloud(species string) (particle.Cloud, error) {
 	return s.engine.cloud(i), nil
 }
 
-// Probe returns the grid's fields at the present step, in V/m and T, for a
+// Probe returns this rank's fields at the present step, in V/m and T, for a
 // kernel that is given to [Simulation.Launch].
 func (s *Simulation) Probe() field.Probe { return s.engine.probe() }
 
 // Launch runs a kernel of the caller's on the run's device, and waits for it. A
 // fault in the kernel ends the run.
 func (s *Simulation) Launch(ctx context.Context, blocks int, k kernel.Kernel) error {
-	if err := ctx.Err(); err != nil {
+	if err := s.ended(ctx); err != nil {
 		return err
 	}
 	s.runner.Enqueue(queue.Blocks(blocks, k))

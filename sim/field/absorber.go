@@ -41,20 +41,23 @@ func depth(g *grid.Grid, axis, plane int) int {
 
 // An absorber is the pair of layers across one axis. The zero absorber is that of an axis with none.
 type absorber[T kernel.Float] struct {
-	// history has AbsorberCells cells along the axis, and a part for each of two
-	// slopes, in each layer, for E and then for B.
-	history     *grid.Store[T]
+	// history has, for each layer, a part for each of two slopes, for E and then
+	// for B. It is nil at a face that does not absorb.
+	history     [2]*grid.Store[T]
 	decay, gain [2]kernel.View[T] // for E and for B
 	share       kernel.View[T]
-	sides       [2]bool // that have a layer
+	upper       int // the first plane of the upper layer
 }
 
 func newAbsorber[T kernel.Float](r *device.Runner, g *grid.Grid, axis int) absorber[T] {
-	cells := g.Cells
-	cells[axis] = AbsorberCells
 	name := "absorber " + "xyz"[axis:axis+1]
-	a := absorber[T]{history: grid.NewStore[T](r, name, g, 8, cells, 0)}
-	a.sides = [2]bool{g.Absorbs(axis, 0), g.Absorbs(axis, 1)}
+	a := absorber[T]{upper: g.Cells[axis] - AbsorberCells}
+	for side, first := range [2]int{0, a.upper} {
+		if g.Absorbs(axis, side) {
+			layer := grid.All(g.Whole().Range(axis, first, first+AbsorberCells))
+			a.history[side] = grid.NewStore[T](r, name+[2]string{", lower", ", upper"}[side], g, grid.Shape{Lattice: layer, Parts: 4, Slides: true})
+		}
+	}
 	for field := range a.decay {
 		decay, gain := make([]T, 2*AbsorberCells), make([]T, 2*AbsorberCells)
 		for i := range decay {
@@ -90,39 +93,43 @@ func (s *Solver[T]) CurrentShares() [3]kernel.View[T] {
 
 // layers is what the update of one field needs of an absorber.
 type layers[T kernel.Float] struct {
-	History grid.Array[T]
+	History [2]grid.Array[T]
 	// A step leaves Decay of the history and adds Gain of the slope, in each plane
-	// of the lower layer and then of the upper.
+	// of the lower layer and then of the upper, which starts at plane Upper.
 	Decay, Gain kernel.View[T]
+	Upper       int
 	Sides       [2]bool `kernel:"const"`
 }
 
 func (a absorber[T]) layers(magnetic bool) layers[T] {
-	switch {
-	case a.history == nil:
-		return layers[T]{}
-	case magnetic:
-		return layers[T]{a.history.From(4), a.decay[1], a.gain[1], a.sides}
+	var field int
+	if magnetic {
+		field = 1
 	}
-	return layers[T]{a.history.Array, a.decay[0], a.gain[0], a.sides}
+	l := layers[T]{Decay: a.decay[field], Gain: a.gain[field], Upper: a.upper}
+	for side, history := range a.history {
+		if history != nil {
+			l.History[side], l.Sides[side] = history.From(2*field), true
+		}
+	}
+	return l
 }
 
-// stretch returns two slopes along an axis of n cells as the layers change them.
-func (l layers[T]) stretch(b kernel.Block, slopes [2]T, axis int, cell [3]int, n int) [2]T {
+// stretch returns two slopes along an axis as the layers change them.
+func (l layers[T]) stretch(b kernel.Block, slopes [2]T, axis int, cell [3]int) [2]T {
 	if l.Sides[0] && cell[axis] < AbsorberCells {
-		slopes = l.convolve(b, slopes, 0, axis, cell)
+		slopes = l.convolve(b, slopes, l.History[0], cell[axis], cell)
 	}
-	if cell[axis] -= n - AbsorberCells; l.Sides[1] && cell[axis] >= 0 {
-		slopes = l.convolve(b, slopes, 1, axis, cell)
+	if l.Sides[1] && cell[axis] >= l.Upper {
+		slopes = l.convolve(b, slopes, l.History[1], AbsorberCells+cell[axis]-l.Upper, cell)
 	}
 	return slopes
 }
 
-func (l layers[T]) convolve(b kernel.Block, slopes [2]T, layer, axis int, cell [3]int) [2]T {
-	history, plane := l.History.Data.In(b), layer*AbsorberCells+cell[axis]
-	decay, gain := l.Decay.In(b)[plane], l.Gain.In(b)[plane]
+func (l layers[T]) convolve(b kernel.Block, slopes [2]T, array grid.Array[T], plane int, cell [3]int) [2]T {
+	history, decay, gain := array.Data.In(b), l.Decay.In(b)[plane], l.Gain.In(b)[plane]
 	for c, slope := range slopes {
-		i := l.History.Index(2*layer+c, cell)
+		i := array.Index(c, cell)
 		past := decay*history[i] + gain*slope
 		history[i], slopes[c] = past, slope+past
 	}

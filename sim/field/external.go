@@ -2,7 +2,6 @@ package field
 
 import (
 	"github.com/guanaco-hpc/guanaco/kernel"
-	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
@@ -10,7 +9,6 @@ import (
 // An External field is given by formulas. Particles feel it, and the solver does not.
 type External[T kernel.Float] struct {
 	sum     *grid.Store[T]
-	runner  *device.Runner
 	grid    *grid.Grid
 	signals [6]grid.Signal
 	scales  [6]float64
@@ -18,8 +16,11 @@ type External[T kernel.Float] struct {
 
 // NewExternal takes formulas for E and B, of which any may be nil, each times its scale.
 func NewExternal[T kernel.Float](r *device.Runner, g *grid.Grid, signals [6]grid.Signal, scales [6]float64) *External[T] {
-	return &External[T]{grid.NewScratch[T](r, "felt fields", g, 6), r, g, signals, scales}
+	return &External[T]{grid.NewScratch[T](r, "felt fields", g, 6), g, signals, scales}
 }
+
+// Follow readies the field for the grid's new split.
+func (e *External[T]) Follow() { e.sum.Follow() }
 
 // Plus returns the sum of E and B in fields and the external ones at a time,
 // guards included. It lasts until the next call.
@@ -28,7 +29,7 @@ func (e *External[T]) Plus(fields grid.Array[T], time float64) grid.Array[T] {
 	for part := range k.Places {
 		k.Places[part] = e.grid.Places(Offset(part))
 	}
-	e.runner.Enqueue(queue.Over(k.Box.Count(), k))
+	e.sum.Launch(k.Box, k)
 	e.sum.FillGuards(0, 6)
 	return k.Sum
 }

@@ -12,7 +12,13 @@ import (
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
-func newSolver(t *testing.T, g *grid.Grid) *field.Solver[float32] {
+type solver struct {
+	*field.Solver[float32]
+	runner *device.Runner
+	grid   *grid.Grid
+}
+
+func newSolver(t *testing.T, g *grid.Grid) solver {
 	t.Helper()
 	dev, err := acc.Default()
 	if err != nil {
@@ -20,19 +26,20 @@ func newSolver(t *testing.T, g *grid.Grid) *field.Solver[float32] {
 	}
 	r := device.NewRunner(dev, device.Options{})
 	t.Cleanup(func() { r.Close() })
-	return field.NewSolver[float32](r, g, field.Yee)
+	return solver{field.NewSolver[float32](r, g, field.Yee), r, g}
 }
 
 // read returns n parts, from first, one after the other.
-func read(t *testing.T, s *field.Solver[float32], first, n int, box grid.Box) []float64 {
+func read(t *testing.T, s solver, first, n int, box grid.Box) []float64 {
 	t.Helper()
 	var all []float64
 	for part := range n {
-		values, err := s.Read(first+part, box, 1)
-		if err != nil {
+		sums := grid.NewUnsaved[float64](s.runner, "samples", s.grid, grid.Shape{Lattice: grid.All(box), Parts: 1})
+		grid.Add(sums, s.From(first+part), 1)
+		if err := sums.Pieces(0, func(_ grid.Box, values []float64) error { all = append(all, values...); return nil }); err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, values...)
+		sums.Free()
 	}
 	return all
 }

@@ -3,6 +3,7 @@ package field
 import (
 	"slices"
 
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
@@ -19,7 +20,7 @@ type gauss[T kernel.Float] struct {
 
 func (s *Solver[T]) gauss(box grid.Box) gauss[T] {
 	c := s.grid.Courant
-	return gauss[T]{s.grid.Dims, s.Array, [3]T{T(c[0]), T(c[1]), T(c[2])}, box}
+	return gauss[T]{s.grid.Dims, s.Array, [3]T{T(c[0]), T(c[1]), T(c[2])}, box.Within(s.grid.Own())}
 }
 
 // excess returns the divergence of E at a node, less part Charge.
@@ -34,7 +35,8 @@ func (g gauss[T]) excess(data []T, node [3]int) T {
 
 // Neutralise makes the background in a box whatever Gauss's law asks for beside part [Charge].
 func (s *Solver[T]) Neutralise(box grid.Box) {
-	s.runner.Enqueue(queue.Over(box.Count(), neutralise[T]{s.gauss(box)}))
+	g := s.gauss(box)
+	s.Launch(g.Box, neutralise[T]{g})
 }
 
 type neutralise[T kernel.Float] struct{ Gauss gauss[T] }
@@ -85,7 +87,9 @@ func (s *Solver[T]) Measure(exempt [3][]int) (Totals, error) {
 	for _, p := range partial {
 		sum = Totals{sum.Electric + p.Electric, sum.Magnetic + p.Magnetic, max(sum.Residual, p.Residual)}
 	}
-	return sum, nil
+	device.Reduce(s.runner, comm.Sum, &sum.Electric, &sum.Magnetic)
+	device.Reduce(s.runner, comm.Max, &sum.Residual)
+	return sum, s.runner.Wait()
 }
 
 type measure[T kernel.Float] struct {

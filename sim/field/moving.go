@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
@@ -32,7 +33,7 @@ const poissonTolerance = 1e-9
 func (s *Solver[T]) AddMoving(scale float64, axis int, u float64) error {
 	g := s.grid
 	work := grid.NewScratch[float64](s.runner, "potential", g, poissonParts)
-	defer device.Free(s.runner, work.Data)
+	defer work.Free()
 	k := poisson[T]{Dims: g.Dims, Work: work.Array, Charge: s.From(Charge), Box: g.Whole()}
 	var cells int
 	for a := range g.Dims {
@@ -42,26 +43,28 @@ func (s *Solver[T]) AddMoving(scale float64, axis int, u float64) error {
 		}
 	}
 	k.Weights[axis] /= 1 + u*u
+	periodic := k.Box == g.Whole()
+	k.Box = k.Box.Within(g.Own())
 	k.Partial = device.Alloc[float64](s.runner, "potential's sums", (k.Box.Count()+cellsPerSum-1)/cellsPerSum)
 	defer device.Free(s.runner, k.Partial)
 
 	var mean float64
-	if k.Box == g.Whole() {
-		mean = s.sweep(k, adding, scale, 0) / float64(k.Box.Count())
+	if periodic {
+		mean = s.iterate(k, adding, scale, 0) / float64(g.Whole().Count())
 	}
-	square := s.sweep(k, starting, scale, mean)
+	square := s.iterate(k, starting, scale, mean)
 	goal, previous := square*poissonTolerance*poissonTolerance, math.Inf(1)
 	// The method takes a few iterations for each cell along the box, and more on flat cells.
 	for left := 200 * cells; square > goal; left-- {
 		if left == 0 {
 			return fmt.Errorf("its field is not found in %d iterations", 200*cells)
 		}
-		s.sweep(k, turning, square/previous, 0)
+		s.iterate(k, turning, square/previous, 0)
 		work.FillGuards(search, 1)
-		previous, square = square, s.sweep(k, descending, square/s.sweep(k, bending, 0, 0), 0)
+		previous, square = square, s.iterate(k, descending, square/s.iterate(k, bending, 0, 0), 0)
 	}
 	work.FillGuards(potential, 1)
-	s.runner.Enqueue(queue.Over(g.Whole().Count(), derive[T]{g.Dims, axis, work.Array, s.Array, g.Whole(), g.Courant, u / math.Hypot(1, u), 1 / (1 + u*u)}))
+	s.Launch(g.Own(), derive[T]{g.Dims, axis, work.Array, s.Array, g.Own(), g.Courant, u / math.Hypot(1, u), 1 / (1 + u*u)})
 	return nil
 }
 
@@ -76,8 +79,8 @@ const (
 	descending              // goes Factor times along it, and sums the residual's square
 )
 
-// sweep waits for one stage and returns its sum, which is 0 after a failure.
-func (s *Solver[T]) sweep(k poisson[T], stage stage, factor, mean float64) (sum float64) {
+// iterate waits for one stage and returns its sum, which is 0 after a failure.
+func (s *Solver[T]) iterate(k poisson[T], stage stage, factor, mean float64) (sum float64) {
 	k.Stage, k.Factor, k.Mean = stage, factor, mean
 	s.runner.Enqueue(queue.Blocks(k.Partial.Len(), k))
 	partial := device.Download(s.runner, k.Partial)
@@ -87,6 +90,7 @@ func (s *Solver[T]) sweep(k poisson[T], stage stage, factor, mean float64) (sum 
 	for _, p := range partial {
 		sum += p
 	}
+	device.Reduce(s.runner, comm.Sum, &sum)
 	return sum
 }
 

@@ -9,15 +9,23 @@ import (
 // precision. It is a field of the kernel, and is good until the next step.
 type Probe interface {
 	// At returns the fields at a place in the lab frame, in metres, each component
-	// interpolated linearly from where it lies. Outside the box they are 0 and inside is false.
+	// interpolated linearly from where it lies. Outside this rank's share of the box they are 0 and inside is false.
 	At(b kernel.Block, place [3]float64) (electric, magnetic [3]float64, inside bool)
 }
 
 // Probe returns the fields, times a unit for E and one for B.
 func (s *Solver[T]) Probe(electric, magnetic float64) Probe {
-	p := probe[T]{Dims: s.grid.Dims, Fields: s.Array, Cells: s.grid.Cells, Size: s.grid.Size, Units: [2]float64{electric, magnetic}}
+	const rounding = 1e-6 // cells, so that a place on a face of the box is inside
+	own := s.grid.Own()
+	p := probe[T]{Dims: s.grid.Dims, Fields: s.Array, Size: s.grid.Size, Units: [2]float64{electric, magnetic}}
 	for axis := range p.Dims {
 		p.Corner[axis] = s.grid.Lab(axis, 0)
+		for side, face := range [2]int{own.Lo[axis], own.Hi[axis]} {
+			p.Faces[axis][side] = float64(face)
+			if face == side*s.grid.Cells[axis] {
+				p.Faces[axis][side] += float64(2*side-1) * rounding
+			}
+		}
 	}
 	return p
 }
@@ -25,17 +33,16 @@ func (s *Solver[T]) Probe(electric, magnetic float64) Probe {
 type probe[T kernel.Float] struct {
 	Dims         int `kernel:"const"`
 	Fields       grid.Array[T]
-	Cells        [3]int
+	Faces        [3][2]float64 // in cells
 	Corner, Size [3]float64
 	Units        [2]float64
 }
 
 func (p probe[T]) At(b kernel.Block, place [3]float64) (electric, magnetic [3]float64, inside bool) {
-	const rounding = 1e-6 // cells, so that a place on a face is inside
 	inside = true
 	for axis := range p.Dims {
 		place[axis] = (place[axis] - p.Corner[axis]) / p.Size[axis]
-		inside = inside && place[axis] >= -rounding && place[axis] <= float64(p.Cells[axis])+rounding
+		inside = inside && place[axis] >= p.Faces[axis][0] && place[axis] < p.Faces[axis][1]
 	}
 	if inside {
 		for c := range 3 {

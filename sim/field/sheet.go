@@ -2,7 +2,6 @@ package field
 
 import (
 	"github.com/guanaco-hpc/guanaco/kernel"
-	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
 )
 
@@ -18,9 +17,6 @@ type Sheet struct {
 
 func (s *Solver[T]) add(sheet Sheet) {
 	g := s.grid
-	if sheet.Plane < 0 || sheet.Plane >= g.Cells[sheet.Axis] {
-		return
-	}
 	k := inject[T]{Fields: s.Array, Part: sheet.Part, Box: g.Whole().Plane(sheet.Axis, sheet.Plane), Profile: sheet.Profile, Places: g.Places(Offset(sheet.Part))}
 	k.Places.First[sheet.Axis], k.Places.Step[sheet.Axis] = sheet.Depth, 0
 	// What lies in a conducting face stays zero. In an upper one it is outside the box anyway.
@@ -29,9 +25,8 @@ func (s *Solver[T]) add(sheet Sheet) {
 			k.Box.Lo[axis] = max(k.Box.Lo[axis], 1)
 		}
 	}
-	if n := k.Box.Count(); n > 0 {
-		s.runner.Enqueue(queue.Over(n, k))
-	}
+	k.Box = k.Box.Within(g.Own())
+	s.Launch(k.Box, k)
 }
 
 type inject[T kernel.Float] struct {

@@ -10,7 +10,6 @@ import (
 	"embed"
 
 	"github.com/guanaco-hpc/guanaco/kernel"
-	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
@@ -29,6 +28,9 @@ const (
 	Charge     = 10 // room for a density on the nodes
 	parts      = 11
 )
+
+// Vectors is the number of parts, from [E], whose guards are kept up to date.
+const Vectors = Background
 
 // Offset returns where a component of E or B lies in its cell, in cells.
 func Offset(part int) [3]float64 {
@@ -52,7 +54,8 @@ type Solver[T kernel.Float] struct {
 
 // NewSolver returns a solver whose fields are zero.
 func NewSolver[T kernel.Float](r *device.Runner, g *grid.Grid, m Method) *Solver[T] {
-	s := &Solver[T]{Store: grid.NewStore[T](r, "fields", g, parts, g.Cells, g.Guard), runner: r, grid: g, method: m}
+	shape := grid.Shape{Lattice: grid.All(g.Whole()), Parts: parts, Guard: g.Guard, Slides: true}
+	s := &Solver[T]{Store: grid.NewStore[T](r, "fields", g, shape), runner: r, grid: g, method: m}
 	for axis := range g.Dims {
 		if g.Absorbs(axis, 0) || g.Absorbs(axis, 1) {
 			s.absorbers[axis] = newAbsorber[T](r, g, axis)
@@ -77,57 +80,85 @@ func (s *Solver[T]) Impose(formulas [6]grid.Formula, scales [6]float64) {
 
 // Start readies the first step. Fields that are zero can do without it.
 func (s *Solver[T]) Start() {
-	s.refresh(E, 3)
-	s.launch(s.yee(true, 0.5))
-	s.refresh(B, 6)
+	s.startRefresh(E, 3)
+	s.sweep(s.yee(true, 0.5))
+	s.Refresh(B, 6)
 }
 
 // Step advances the fields by one step, with the given sources. The current of
-// particles must have been taken from E already. Unless whole is set, the step
-// saves time by leaving part [B] out of date.
+// particles must have been taken from E, or be on its way from other ranks.
+// Unless whole is set, the step saves time by leaving part [B] out of date. The
+// guards of B are up to date after [grid.Store.Finish].
 func (s *Solver[T]) Step(whole bool, sources []Sheet) {
-	s.launch(s.yee(false, 1))
+	s.sweep(s.yee(false, 1))
 	for _, sheet := range sources {
 		if sheet.Part < B {
 			s.add(sheet)
 		}
 	}
-	s.refresh(E, 3)
+	s.startRefresh(E, 3)
 
 	magnetic := s.yee(true, 1)
 	magnetic.Whole = whole
-	s.launch(magnetic)
+	s.sweep(magnetic)
 	for _, sheet := range sources {
 		if sheet.Part >= B {
 			s.add(sheet)
 		}
 	}
 	if whole {
-		s.refresh(B, 6)
+		s.startRefresh(B, 6)
 	} else {
-		s.refresh(LeadingB, 3)
+		s.startRefresh(LeadingB, 3)
 	}
 }
 
-// Refresh brings the guards of E up to date, after a change between steps.
-func (s *Solver[T]) Refresh() { s.refresh(E, 3) }
+// sweep updates the interior while messages are under way, and then the cells that need them.
+func (s *Solver[T]) sweep(k yee[T]) {
+	k.Box = s.grid.Interior()
+	s.Launch(k.Box, k)
+	s.Finish()
+	for k.Box = range s.grid.Own().Without(k.Box) {
+		s.Launch(k.Box, k)
+	}
+}
 
-// refresh brings the guards of n parts, from first, up to date.
-func (s *Solver[T]) refresh(first, n int) {
+// Refresh brings the guards of n parts, from first, up to date, after a change between steps.
+func (s *Solver[T]) Refresh(first, n int) {
+	s.startRefresh(first, n)
+	s.Finish()
+}
+
+func (s *Solver[T]) startRefresh(first, n int) {
 	for part := first; part < first+n; part++ {
 		s.Mirror(part, Offset(part))
 	}
-	s.FillGuards(first, n)
+	s.StartGuards(first, n)
+}
+
+// stores yields that of the fields and those of the absorbers.
+func (s *Solver[T]) stores(yield func(*grid.Store[T]) bool) {
+	more := yield(s.Store)
+	for _, a := range s.absorbers {
+		for _, history := range a.history {
+			more = more && (history == nil || yield(history))
+		}
+	}
 }
 
 // Slide moves the fields one cell with the window.
 func (s *Solver[T]) Slide() {
-	s.Store.Slide()
-	for _, a := range s.absorbers {
-		if a.history != nil {
-			a.history.Slide()
-		}
+	for store := range s.stores {
+		store.Slide()
 	}
+}
+
+// Follow moves the fields to their ranks under the grid's new split.
+func (s *Solver[T]) Follow() {
+	for store := range s.stores {
+		store.Follow()
+	}
+	s.Refresh(E, Vectors)
 }
 
 // Kernels returns those of [Solver.Step], [Solver.Neutralise] and [Solver.Measure], sources aside.
@@ -135,5 +166,3 @@ func (s *Solver[T]) Kernels() []kernel.Kernel {
 	g := s.gauss(s.grid.Whole())
 	return append(s.Store.Kernels(), s.yee(false, 1), s.yee(true, 1), neutralise[T]{g}, measure[T]{Gauss: g})
 }
-
-func (s *Solver[T]) launch(k yee[T]) { s.runner.Enqueue(queue.Over(k.Box.Count(), k)) }

@@ -21,7 +21,7 @@ type yee[T kernel.Float] struct {
 
 // yee returns the kernel that advances E or B by a fraction of a step.
 func (s *Solver[T]) yee(magnetic bool, fraction float64) yee[T] {
-	k := yee[T]{Dims: s.grid.Dims, Periodic: s.grid.Periodic, Magnetic: magnetic, Fields: s.Array, Box: s.grid.Whole()}
+	k := yee[T]{Dims: s.grid.Dims, Periodic: s.grid.Periodic, Magnetic: magnetic, Fields: s.Array}
 	if magnetic {
 		k.Stencils = s.method.stencils(s.grid.Courant[:s.grid.Dims])
 	}
@@ -43,7 +43,7 @@ func (k yee[T]) Run(b kernel.Block) {
 		for axis := range k.Dims {
 			u, v := (axis+1)%3, (axis+2)%3
 			slopes := [2]T{k.slope(data, u, axis, cell), k.slope(data, v, axis, cell)}
-			slopes = k.Layers[axis].stretch(b, slopes, axis, cell, k.Box.Hi[axis])
+			slopes = k.Layers[axis].stretch(b, slopes, axis, cell)
 			curl[v] += slopes[0]
 			curl[u] -= slopes[1]
 		}

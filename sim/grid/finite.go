@@ -4,13 +4,14 @@ import (
 	"math"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
 // NotFinite waits for the device and returns the smallest box that holds every
-// cell in which one of n parts, from first, is NaN or infinite. They are whole vectors.
+// cell, of any rank, in which one of n parts, from first, is NaN or infinite. They are whole vectors.
 func (s *Store[T]) NotFinite(first, n int) (box Box, found bool, err error) {
 	if s.reach.Len() == 0 {
 		s.reach = device.Alloc[int32](s.runner, s.name+", cells that are not finite", 6)
@@ -20,6 +21,9 @@ func (s *Store[T]) NotFinite(first, n int) (box Box, found bool, err error) {
 		s.runner.Enqueue(queue.Over(s.cells.Count(), findNotFinite[T]{s.From(part), s.cells, s.reach}))
 	}
 	reach := device.Download(s.runner, s.reach)
+	if s.runner.Wait() == nil {
+		device.ReduceAll(s.runner, comm.Max, reach)
+	}
 	if err := s.runner.Wait(); err != nil || reach[0] == 0 {
 		return Box{}, false, err
 	}

@@ -2,7 +2,7 @@
 // cells, and slides them under a moving window.
 //
 // Every box has three axes here. One that the run lacks has a single cell and
-// no guards.
+// no guards. Ranks divide the box, but a cell has the same index on all of them.
 package grid
 
 import (
@@ -26,7 +26,7 @@ type Grid struct {
 	// back. Any other face absorbs.
 	Mirrors, Reflects [3][2]bool
 	// Guard is the number of cells kept beyond each face, up to [MaxGuard]. They
-	// hold the far side of a periodic axis, the image in a mirror, or zero.
+	// hold another rank's cells, the far side of a periodic axis, the image in a mirror, or zero.
 	Guard int
 	// Origin is where in the lab the box's first node starts out, in metres.
 	Origin [3]float64
@@ -36,6 +36,7 @@ type Grid struct {
 	// axis that the run lacks.
 	Courant [3]float64
 	Window  Window
+	Split   Split
 }
 
 // A Window says which way the box moves, and how far it has come.
@@ -58,6 +59,14 @@ func (g *Grid) Lab(axis int, cells float64) float64 {
 	return g.Origin[axis] + (float64(g.Window.Corner[axis])+cells)*g.Size[axis]
 }
 
+// Place returns where in the lab a point lies that is offset cells from a cell's corner.
+func (g *Grid) Place(cell [3]int, offset [3]float64) (place [3]float64) {
+	for axis := range g.Dims {
+		place[axis] = g.Lab(axis, float64(cell[axis])+offset[axis])
+	}
+	return place
+}
+
 // Whole returns every cell.
 func (g *Grid) Whole() Box { return Box{Hi: g.Cells} }
 
@@ -71,34 +80,6 @@ func (g *Grid) Front(n int) Box {
 	}
 	return box
 }
-
-// A Box is the cells from Lo up to but not including Hi.
-type Box struct{ Lo, Hi [3]int }
-
-// Size returns the number of cells along each axis.
-func (box Box) Size() [3]int {
-	return [3]int{box.Hi[0] - box.Lo[0], box.Hi[1] - box.Lo[1], box.Hi[2] - box.Lo[2]}
-}
-
-// Count returns the number of cells.
-func (box Box) Count() int {
-	size := box.Size()
-	return size[0] * size[1] * size[2]
-}
-
-// Plane returns the cells of box whose index along axis is at.
-func (box Box) Plane(axis, at int) Box {
-	box.Lo[axis], box.Hi[axis] = at, at+1
-	return box
-}
-
-// Bounds returns the arguments of [kernel.Block.Elements3].
-func (box Box) Bounds() (lo, hi kernel.Index3) {
-	return kernel.Index3{X: box.Lo[0], Y: box.Lo[1], Z: box.Lo[2]}, kernel.Index3{X: box.Hi[0], Y: box.Hi[1], Z: box.Hi[2]}
-}
-
-// Cell returns an index of [kernel.Block.Elements3] as an array.
-func Cell(at kernel.Index3) [3]int { return [3]int{at.X, at.Y, at.Z} }
 
 // A Formula is a function of a place in the lab frame, in metres; an axis that
 // the box lacks is 0. It runs on the device as part of a kernel, so it is

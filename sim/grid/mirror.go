@@ -1,17 +1,14 @@
 package grid
 
-import (
-	"github.com/guanaco-hpc/guanaco/kernel"
-	"github.com/guanaco-hpc/guanaco/queue"
-)
+import "github.com/guanaco-hpc/guanaco/kernel"
 
 // Mirror fills the guards of one part behind each conducting face with its
 // image. Along an axis on which the part lies between the nodes it is even, as
 // the normal E and the tangential B are, and along any other it is odd.
 func (s *Store[T]) Mirror(part int, offset [3]float64) {
 	for axis := range s.grid.Dims {
-		for side, face := range [2]int{0, s.cells.Hi[axis]} {
-			if !s.grid.Mirrors[axis][side] {
+		for side, face := range [2]int{0, s.grid.Cells[axis]} {
+			if _, shared := s.grid.Across(axis, side); shared || !s.grid.Mirrors[axis][side] {
 				continue
 			}
 			k := mirror[T]{Array: s.From(part), Guards: s.padded, Axis: axis, Sum: 2 * face, Sign: -1}
@@ -23,7 +20,7 @@ func (s *Store[T]) Mirror(part int, offset [3]float64) {
 			} else {
 				k.Guards.Lo[axis] = k.Sum/2 + 1
 			}
-			s.runner.Enqueue(queue.Over(k.Guards.Count(), k))
+			s.Launch(k.Guards, k)
 		}
 	}
 }

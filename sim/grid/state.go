@@ -4,79 +4,114 @@ import (
 	"io"
 	"iter"
 
-	"github.com/guanaco-hpc/guanaco/kernel"
-	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
-// Save writes each part with its guards, x running fastest, and no padding.
+// Pieces takes one part to rank 0 and visits it there, in boxes of at most
+// [device.Piece] points that follow the order of their indices. An error from
+// visit ends the visits, and is returned on every rank.
+func (s *Store[T]) Pieces(part int, visit func(Box, []T) error) (err error) {
+	for piece := range s.shape.Points(s.grid.Whole()).pieces(device.Piece) {
+		var values []T
+		for rank, box := range s.holders(piece) {
+			share := device.Fetch(s.runner, rank, func() []T { return s.download(part, box) })
+			if box == piece {
+				values = share
+			} else if len(share) > 0 {
+				if values == nil {
+					values = make([]T, piece.Count())
+				}
+				copyRows(box, values, piece, share, box)
+			}
+		}
+		if s.runner.Wait() != nil {
+			break
+		}
+		if err == nil && s.split.Rank == 0 {
+			err = visit(piece, values)
+		}
+	}
+	return s.runner.Share(err)
+}
+
+// holders yields ranks that have some of a box of points, and which: all of them on rank 0, and else only this one.
+func (s *Store[T]) holders(points Box) iter.Seq2[int, Box] {
+	return func(yield func(int, Box) bool) {
+		if s.split.Rank != 0 {
+			if box := points.Within(s.cells); box.Count() > 0 {
+				yield(s.split.Rank, box)
+			}
+			return
+		}
+		cells, l := points, s.shape.Lattice
+		for axis, first := range l.Lo {
+			cells = cells.Range(axis, first+(points.Lo[axis]-first)*l.Stride[axis], first+(points.Hi[axis]-1-first)*l.Stride[axis]+1)
+		}
+		for rank := range s.split.owners(cells) {
+			if box := points.Within(s.shareOf(s.split, rank)); box.Count() > 0 && !yield(rank, box) {
+				return
+			}
+		}
+	}
+}
+
+// copyRows copies a box between the packed values of two that hold it.
+func copyRows[T any](box Box, to []T, toBox Box, from []T, fromBox Box) {
+	n := box.Size()[0]
+	for row := range box.pieces(n) {
+		copy(to[toBox.index(row.Lo):][:n], from[fromBox.index(row.Lo):])
+	}
+}
+
+// download waits for the device and returns one part in a box, with x running fastest.
+func (s *Store[T]) download(part int, box Box) []T {
+	packed := device.Alloc[T](s.runner, s.name+", packed", box.Count())
+	s.ferry(ferry[T]{Mode: packing, Array: s.From(part), Parts: 1, Packed: packed}, box)
+	values := device.Download(s.runner, packed)
+	device.Free(s.runner, packed)
+	return values
+}
+
+// Save writes each part without guards, x running fastest.
 func (s *Store[T]) Save(w io.Writer) error {
-	for part := range s.parts {
-		for box := range s.padded.pieces(device.Piece) {
-			values, err := s.values(part, box)
-			if err != nil {
-				return err
-			}
-			if err := device.Write(w, values); err != nil {
-				return err
-			}
+	for part := range s.shape.Parts {
+		if err := s.Pieces(part, func(_ Box, values []T) error { return device.Write(w, values) }); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Restore undoes [Store.Save].
-func (s *Store[T]) Restore(r io.Reader, size int64) error {
-	if err := device.CheckSize[T](size, s.parts*s.padded.Count()); err != nil {
+// Restore undoes [Store.Save]. It leaves the guards out of date.
+func (s *Store[T]) Restore(r io.Reader, size int64) (err error) {
+	points := s.shape.Points(s.grid.Whole())
+	if err := device.CheckSize[T](size, s.shape.Parts*points.Count()); err != nil {
 		return err
 	}
-	for part := range s.parts {
-		for box := range s.padded.pieces(device.Piece) {
-			values, err := device.Read[T](r, box.Count())
-			if err != nil {
+	for part := range s.shape.Parts {
+		for piece := range points.pieces(device.Piece) {
+			var values []T
+			if s.split.Rank == 0 {
+				if values, err = device.Read[T](r, piece.Count()); err != nil {
+					return err
+				}
+			}
+			for rank, box := range s.holders(piece) {
+				share := values
+				if values != nil && box != piece {
+					share = make([]T, box.Count())
+					copyRows(box, share, box, values, piece)
+				}
+				if share = device.Hand(s.runner, 0, rank, share); len(share) > 0 {
+					packed := device.Upload(s.runner, s.name+", packed", share)
+					s.ferry(ferry[T]{Mode: unpacking, Array: s.From(part), Parts: 1, Packed: packed}, box)
+					device.Free(s.runner, packed)
+				}
+			}
+			if err := s.runner.Wait(); err != nil {
 				return err
 			}
-			packed := device.Upload(s.runner, s.name+", packed", values)
-			s.runner.Enqueue(queue.Over(box.Count(), unpack[T]{s.From(part), box, packed}))
-			device.Free(s.runner, packed)
 		}
 	}
 	return nil
-}
-
-// unpack is the reverse of pack.
-type unpack[T kernel.Float] pack[T]
-
-func (k unpack[T]) Run(b kernel.Block) {
-	data, packed := k.Array.Data.In(b), k.Packed.In(b)
-	for at := range b.Elements3(k.Box.Bounds()) {
-		data[k.Array.Index(0, Cell(at))] = packed[k.Box.index(at)]
-	}
-}
-
-// index returns the number of a cell of the box, with x running fastest.
-func (box Box) index(at kernel.Index3) int {
-	lo, size := box.Lo, box.Size()
-	return ((at.Z-lo[2])*size[1]+at.Y-lo[1])*size[0] + at.X - lo[0]
-}
-
-// pieces yields boxes of at most limit cells, which take the cells in the order of their indices.
-func (box Box) pieces(limit int) iter.Seq[Box] {
-	step := box.Size()
-	for axis := range step {
-		step[axis] = max(min(step[axis], limit), 1)
-		limit /= box.Size()[axis]
-	}
-	return func(yield func(Box) bool) {
-		for z := box.Lo[2]; z < box.Hi[2]; z += step[2] {
-			for y := box.Lo[1]; y < box.Hi[1]; y += step[1] {
-				for x := box.Lo[0]; x < box.Hi[0]; x += step[0] {
-					hi := [3]int{min(x+step[0], box.Hi[0]), min(y+step[1], box.Hi[1]), min(z+step[2], box.Hi[2])}
-					if !yield(Box{[3]int{x, y, z}, hi}) {
-						return
-					}
-				}
-			}
-		}
-	}
 }

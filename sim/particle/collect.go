@@ -3,7 +3,6 @@ package particle
 import (
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
-	"github.com/guanaco-hpc/guanaco/sim/shape"
 )
 
 // patches keep what each tile has deposited until collect adds them up. All species share them.
@@ -48,7 +47,7 @@ type collect[T kernel.Float] struct {
 // reach returns collect's Reach, which is above 1 where a tile is thinner than a patch's border.
 func (t tiling) reach() [3]int {
 	var reach [3]int
-	border := 1 + t.Layout.Order - shape.Reach(t.Layout.Order)
+	border := t.Layout.border()
 	for axis := range t.Layout.Dims {
 		reach[axis] = 1
 		if t.stretch(axis, -1).size < border {
@@ -67,7 +66,7 @@ type overlap struct {
 
 func (k collect[T]) overlap(t tile, axis, distance int) overlap {
 	r, p, position := k.Tiling.Rings[axis], t.layout.depositPatch(), t.position[axis]+distance
-	if !r.Periodic && (position < 0 || position >= r.Tiles) {
+	if !k.Tiling.closed(axis) && (position < 0 || position >= r.Tiles) {
 		return overlap{}
 	}
 	s := k.Tiling.stretch(axis, position)
@@ -75,6 +74,12 @@ func (k collect[T]) overlap(t tile, axis, distance int) overlap {
 	lo := max(corner, t.origin[axis], k.Box.Lo[axis])
 	hi := min(corner+p.size[axis]-t.layout.Tile[axis]+s.size, t.origin[axis]+t.size[axis], k.Box.Hi[axis])
 	return overlap{s, lo - t.origin[axis], lo - corner, hi - lo}
+}
+
+// nodes returns those of its tile that a block changes.
+func (k collect[T]) nodes(t tile, axis int) overlap {
+	lo := max(t.origin[axis], k.Box.Lo[axis])
+	return overlap{inTile: lo - t.origin[axis], n: min(t.origin[axis]+t.size[axis], k.Box.Hi[axis]) - lo}
 }
 
 func (k collect[T]) Run(b kernel.Block) {
@@ -99,7 +104,7 @@ func (k collect[T]) Run(b kernel.Block) {
 	if !found {
 		return
 	}
-	x, y, z := k.overlap(t, 0, 0), k.overlap(t, 1, 0), k.overlap(t, 2, 0)
+	x, y, z := k.nodes(t, 0), k.nodes(t, 1), k.nodes(t, 2)
 	target := k.Target.Data.In(b)
 	for g := range b.Groups(y.n) {
 		for plane := range z.n {
@@ -108,7 +113,7 @@ func (k collect[T]) Run(b kernel.Block) {
 				node := [3]int{t.origin[0] + x.inTile + i, t.origin[1] + y.inTile + g.Index(), t.origin[2] + z.inTile + plane}
 				for part, scale := range k.scales(b, node) {
 					if part < k.Parts {
-						accumulate(&target[k.Target.Index(part, node)], scale*sums[from+part*own.count()+i])
+						grid.Accumulate(&target[k.Target.Index(part, node)], scale*sums[from+part*own.count()+i])
 					}
 				}
 			}
@@ -141,15 +146,9 @@ func (k collect[T]) add(b kernel.Block, sums []T, own patch, x, y, z overlap) {
 			to := own.index(0, x.inTile, y.inTile+g.Index(), z.inTile+plane)
 			for i := range g.Lanes(x.n) {
 				for part := range k.Parts {
-					accumulate(&sums[to+part*own.count()+i], values[from+part*p.count()+i])
+					grid.Accumulate(&sums[to+part*own.count()+i], values[from+part*p.count()+i])
 				}
 			}
 		}
 	}
-}
-
-// accumulate adds to an element that no other item touches, which spares a GPU the atomic of +=.
-func accumulate[T kernel.Float](element *T, x T) {
-	old := *element
-	*element = old + x
 }

@@ -23,6 +23,8 @@ type format struct {
 	IDs  bool
 	Ions bool // which have freed
 	Page int  // a power of two
+	// Words is the length of a [traveller].
+	Words int
 }
 
 // A place is stored as a whole number of quanta, with room for 1 itself. That
@@ -31,8 +33,12 @@ type format struct {
 const (
 	quanta    = 1 << 24
 	placeBits = 25
+	placeMask = 1<<placeBits - 1
 	tagBits   = 32 - placeBits // along each axis
 )
+
+// tagShare returns the bits of a tag that the word of one axis holds.
+func tagShare(tag int32, axis int) uint32 { return uint32(tag>>(tagBits*axis)) << placeBits }
 
 // wide reports whether T resolves less than a quantum everywhere in a cell.
 func wide[T kernel.Float]() bool { return unsafe.Sizeof(T(0)) > 4 }
@@ -106,10 +112,16 @@ func (c columns[T]) tag(i int) int32 {
 }
 
 func (c columns[T]) get(i int) particle[T] {
-	r := c.read(i)
-	p := particle[T]{u: r.u, weight: r.weight, tag: c.tag(i), id: r.id, freed: r.freed}
-	for axis := range c.format.Dims {
-		if p.place[axis] = T(int32(r.words[axis]&(1<<placeBits-1))) * (1.0 / quanta); wide[T]() {
+	p := c.read(i).particle(c.format.Dims)
+	p.tag = c.tag(i)
+	return p
+}
+
+// particle returns the record's, without its tag.
+func (r record[T]) particle(dims int) particle[T] {
+	p := particle[T]{u: r.u, weight: r.weight, id: r.id, freed: r.freed}
+	for axis := range dims {
+		if p.place[axis] = T(int32(r.words[axis]&placeMask)) * (1.0 / quanta); wide[T]() {
 			p.place[axis] += r.fine[axis]
 		}
 	}
@@ -119,8 +131,8 @@ func (c columns[T]) get(i int) particle[T] {
 func (c columns[T]) set(i int, p particle[T]) {
 	r := record[T]{u: p.u, weight: p.weight, id: p.id, freed: p.freed}
 	for axis := range c.format.Dims {
-		whole := int32(p.place[axis]*quanta) & (1<<placeBits - 1) // the mask keeps a NaN out of the tag
-		r.words[axis] = uint32(p.tag>>(tagBits*axis))<<placeBits | uint32(whole)
+		whole := int32(p.place[axis]*quanta) & placeMask // the mask keeps a NaN out of the tag
+		r.words[axis] = tagShare(p.tag, axis) | uint32(whole)
 		r.fine[axis] = p.place[axis] - T(whole)*(1.0/quanta)
 	}
 	c.write(i, r)

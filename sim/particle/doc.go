@@ -12,6 +12,10 @@
 // patches up. Each works in a fixed order, so on a CPU the result does not
 // depend on the number of workers.
 //
+// A rank keeps the particles of its own assignment cells. Those that push finds
+// leaving them become travellers: emigrate packs them, and on the next rank
+// enlist and admit take them to its bins. Checkpoints hold travellers too.
+//
 // Before the push, ionize decides which ions lose electrons and emit adds those
 // to their own species. Then collide scatters the particles of each cell in pairs.
 //

@@ -21,20 +21,18 @@ func (p *Plasma[T]) lag(species int) float64 {
 	return 0
 }
 
-// hold is the step of a frozen species. All that it needs is to lose the
-// particles that the window has passed, which a push that moves nothing does.
-func (p *Plasma[T]) hold(species int, fields grid.Array[T]) {
-	w := p.grid.Window
-	if w.Sign == 0 {
-		return
+// active returns the tiles in which a species has work. All that a frozen one needs
+// is to lose the particles that the window passes, which a push that moves nothing does.
+func (p *Plasma[T]) active(t tiling, species int) tiling {
+	w, own := p.grid.Window, p.grid.Own()
+	switch {
+	case !p.frozen(species):
+		return t
+	case w.Sign > 0:
+		return t.around(own.Plane(w.Axis, own.Lo[w.Axis]), 2)
+	case w.Sign < 0:
+		return t.around(own.Plane(w.Axis, own.Hi[w.Axis]-1), 2)
 	}
-	back := 0
-	if w.Sign < 0 {
-		back = p.grid.Cells[w.Axis] - 1
-	}
-	t := p.tiling().around(p.grid.Whole().Plane(w.Axis, back), 2)
-	k := p.push(t, species, fields)
-	k.Force.Kick, k.Courant = 0, [3]T{}
-	p.launch(t, k)
-	p.launch(t, p.deliver(t, species))
+	t.Span = grid.Box{}
+	return t
 }

@@ -48,9 +48,7 @@ func (p *Plasma[T]) openGates() {
 		if r.Enqueue(empty); r.Wait() != nil {
 			return
 		}
-		if n := int(near[0]); n > g.list.Items.Len() {
-			device.Move(r, p.species[g.species].Name+" at a gate", &g.list.Items, n+n/4, 0, 0, 0)
-		}
+		device.Reserve(r, p.species[g.species].Name+" at a gate", &g.list.Items, int(near[0]))
 	}
 }
 

@@ -38,8 +38,8 @@ func (f force[T]) load(b kernel.Block, rings [3]ring, t tile) tileFields[T] {
 	hi := [3]int{1, 1, 1}
 	for axis := range t.layout.Dims {
 		corner[axis] = t.origin[axis] - p.before[axis]
-		lo[axis] = max(-below-corner[axis], 0)
-		hi[axis] = min(rings[axis].Cells+above-corner[axis], p.size[axis])
+		lo[axis] = max(rings[axis].Own[0]-below-corner[axis], 0)
+		hi[axis] = min(rings[axis].Own[1]+above-corner[axis], p.size[axis])
 	}
 	for g := range b.Groups(hi[1] - lo[1]) {
 		j := lo[1] + g.Index()

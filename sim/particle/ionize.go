@@ -4,6 +4,7 @@ import (
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/kernel/rand"
 	"github.com/guanaco-hpc/guanaco/sim/atom"
+	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/pusher"
 )
 
@@ -200,7 +201,7 @@ func (k diverge[T]) Run(b kernel.Block) {
 		// The margin is empty, so a difference that wraps from one line to the next is 0.
 		part, stride := values[axis*p.count():], [3]int{1, p.size[0], p.size[0] * p.size[1]}[axis]
 		for i := range b.Threads(p.count() - stride) {
-			accumulate(&sums[i+stride], k.Courant[axis]*(part[i+stride]-part[i]))
+			grid.Accumulate(&sums[i+stride], k.Courant[axis]*(part[i+stride]-part[i]))
 		}
 	}
 	for i := range b.Threads(p.count()) {

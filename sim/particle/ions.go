@@ -47,25 +47,34 @@ func NewIonizer[T kernel.Float](p *Plasma[T]) *Ionizer[T] {
 	return z
 }
 
-// Step ionizes in felt for the length of one step, and waits for the device. It takes
-// the current from E in fields, with the shares of [Plasma.TakeCurrent], and
-// leaves E's guards stale. That current moves no particle, so the charge that it
-// displaces goes to the first part of bound.
-func (z *Ionizer[T]) Step(step int, felt, fields, bound grid.Array[T], shares [3]kernel.View[T]) error {
+// Decide settles which ions lose electrons in felt in the length of one step,
+// and reports whether that makes a current, for [Ionizer.Drain].
+func (z *Ionizer[T]) Decide(step int, felt grid.Array[T]) bool {
 	p := z.plasma
 	t := p.tiling()
 	p.epoch++
-	decided := p.epoch
 	for _, s := range z.ions {
 		p.launch(t, z.ionize(t, s, step, felt))
 	}
-	if z.drains {
-		drain := p.current(t, fields)
-		drain.Scale, drain.Shares = [3]T{1, 1, 1}, shares
-		p.launch(t, drain)
-		p.launch(t, z.diverge(t))
-		p.launch(t, p.charge(t, bound, p.grid.Whole()))
-	}
+	return z.drains
+}
+
+// Drain takes the current from E in fields, with the shares of [Plasma.TakeCurrent].
+// It moves no particle, so the charge that it displaces goes to the first part of bound.
+func (z *Ionizer[T]) Drain(fields, bound grid.Array[T], shares [3]kernel.View[T]) {
+	p := z.plasma
+	t := p.tiling()
+	drain, displace := p.current(fields), p.charge(bound, p.grid.Whole())
+	drain.Scale, drain.Shares = [3]T{1, 1, 1}, shares
+	p.launch(drain.Tiling, drain)
+	p.launch(t, z.diverge(t))
+	p.launch(displace.Tiling, displace)
+}
+
+// Emit adds the electrons, and waits for the device.
+func (z *Ionizer[T]) Emit() error {
+	p := z.plasma
+	t, decided := p.tiling(), p.epoch
 	// Species that share their electrons take turns, which fixes the order in the bins.
 	for _, s := range z.ions {
 		if err := p.complete(true, func() { p.launch(t, z.emit(t, s, decided)) }); err != nil {
@@ -75,7 +84,7 @@ func (z *Ionizer[T]) Step(step int, felt, fields, bound grid.Array[T], shares [3
 	return nil
 }
 
-// Kernels returns those of [Ionizer.Step] that the plasma does not have too.
+// Kernels returns those of the ionizer that the plasma does not have too.
 func (z *Ionizer[T]) Kernels(fields grid.Array[T]) []kernel.Kernel {
 	t := z.plasma.tiling()
 	kernels := []kernel.Kernel{z.diverge(t)}

@@ -25,13 +25,20 @@ type Methods struct {
 	Esirkepov bool
 }
 
-// Guards returns the number of guard cells that the methods need.
-func (m Methods) Guards() int {
+// Guards returns the number of guard cells that the methods need, in a box that ranks divide or in one that is whole.
+func (m Methods) Guards(divided bool) int {
+	guards := 2
 	if m.Nodal {
-		return max(shape.Reach(m.Order)+1, 2)
+		guards = max(guards, shape.Reach(m.Order)+1)
 	}
-	return 2
+	if divided {
+		guards = max(guards, m.border())
+	}
+	return guards
 }
+
+// border returns how many nodes beyond a tile its particles deposit in.
+func (m Methods) border() int { return 1 + m.Order - shape.Reach(m.Order) }
 
 // A layout is the part of a tiling that kernels take as constant.
 type layout struct {
@@ -39,6 +46,8 @@ type layout struct {
 	// Dims, Guard, Mirrors and Reflects are the grid's.
 	Dims, Guard       int
 	Mirrors, Reflects [3][2]bool
+	// Divided is set along an axis that has more than one rank.
+	Divided [3]bool
 	// Tile is the number of cells in a tile along each axis, a power of two.
 	Tile [3]int
 	// Groups is the number of groups that share the rows of a tile.
@@ -58,6 +67,9 @@ func newLayout(g *grid.Grid, m Methods, size int, device acc.Properties) layout 
 	l := layout{
 		Methods: m, Dims: g.Dims, Guard: g.Guard, Mirrors: g.Mirrors, Reflects: g.Reflects,
 		Tile: [3]int{rowCells, 1, 1}, Groups: 4, Batch: 1,
+	}
+	for axis := range l.Divided {
+		l.Divided[axis] = g.Split.Divided(axis)
 	}
 	if device.Kind == acc.CPU && !device.Asynchronous {
 		l.Groups, l.Batch, l.ByCell = 1, device.GroupWidth, true
@@ -131,6 +143,27 @@ func (l layout) tag(direction int32, cell [3]int32) int32 {
 func (l layout) destination(tag int32) (direction, row int32) {
 	row = int32(uint32(tag) / uint32(l.Tile[0]))
 	return row / int32(l.rows()), row & int32(l.rows()-1)
+}
+
+// exitTag returns the tag of a particle that leaves the rank for a cell of its
+// tile, or next to it. It is above those of [layout.tag], so no tile takes it.
+func (l layout) exitTag(cell [3]int32) int32 {
+	var tag int32
+	for axis := l.Dims - 1; axis >= 0; axis-- {
+		tag = tag*int32(l.Tile[axis]+2) + cell[axis] + 1
+	}
+	return l.tag(int32(l.directions()), [3]int32{}) + tag
+}
+
+// exit undoes [layout.exitTag], and reports whether the tag is one of those.
+func (l layout) exit(tag int32) (cell [3]int32, ok bool) {
+	tag -= l.tag(int32(l.directions()), [3]int32{})
+	rest := uint32(tag)
+	for axis := range l.Dims {
+		width := uint32(l.Tile[axis] + 2)
+		cell[axis], rest = int32(rest%width)-1, rest/width
+	}
+	return cell, tag >= 0
 }
 
 // cell returns that of a particle with the given tag, in the row that starts at start.

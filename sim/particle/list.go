@@ -13,16 +13,17 @@ type Particle struct {
 	ID uint64
 }
 
-// Each waits for the device and visits the particles of a species, with their
-// weights times scale. It holds only a batch of them at a time.
+// Each waits for the device and visits the particles of a species on rank 0,
+// with their weights times scale. It holds only a batch of them at a time.
 func (p *Plasma[T]) Each(species int, scale float64, visit func(Particle)) error {
-	d := p.describer(species, scale)
-	return p.batches(species, func(b *batch[T]) error {
-		b.each(func(i int, t *tile, cell [3]int32) {
-			if item := b.items.get(i); !outside(*t, cell, item.place) {
-				visit(d.describe(*t, cell, item))
+	d, f, box := p.describer(species, scale), p.stores[species].Format, p.tiling().box()
+	return p.gather(species, func(words []uint32) error {
+		for at := 0; at < len(words); at += f.Words {
+			one := readTraveller[T](f, words, at)
+			if item := one.particle(f.Dims); !outside(box, one.cell, item.place) {
+				visit(d.describe(box, one.cell, item))
 			}
-		})
+		}
 		return nil
 	})
 }

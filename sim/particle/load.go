@@ -153,7 +153,7 @@ func (k load[T]) line(t tile, row, n int) (line, bool) {
 	for axis := 1; axis < t.layout.Dims; axis++ {
 		ln.behind[axis] = int32(n >> (axis - 1) & 1)
 		cell, ok := k.cell(t, axis, start[axis]-ln.behind[axis])
-		ln.cell[axis], inBox = cell, inBox && ok && int(start[axis]) < t.size[axis]
+		ln.cell[axis], inBox = cell, inBox && ok && int(start[axis]) < t.size[axis] && t.beyond(axis, start[axis]) == 0
 	}
 	return ln, inBox
 }
@@ -195,7 +195,7 @@ func (k load[T]) candidate(t tile, ln line, i int32) candidate[T] {
 		c.particle.place[axis] = place
 		if axis == 0 {
 			c.particle.tag = local + ahead
-			inRow = inRow && uint32(c.particle.tag) < uint32(t.size[0])
+			inRow = inRow && uint32(c.particle.tag) < uint32(t.size[0]) && t.beyond(0, c.particle.tag) == 0
 		} else {
 			inRow = inRow && ahead == ln.behind[axis]
 		}

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
@@ -27,24 +28,27 @@ type Species struct {
 	Ionization *Ionization
 }
 
-// A Plasma is all the particles of a run.
+// A Plasma is the particles of one rank. All ranks call its methods together.
 type Plasma[T kernel.Float] struct {
-	runner   *device.Runner
-	grid     *grid.Grid
-	layout   layout
-	species  []Species
-	stores   []store[T]
-	tables   []table
-	statuses kernel.View[status]
-	patches  patches[T]
-	gates    []*Gate
-	epoch    int32
+	runner    *device.Runner
+	grid      *grid.Grid
+	layout    layout
+	species   []Species
+	stores    []store[T]
+	tables    []table
+	statuses  kernel.View[status]
+	patches   patches[T]
+	gates     []*Gate
+	epoch     int32
+	migration migration
+	// pushed is this rank's share of what Pushed still lacks.
+	pushed int64
 
 	// Steps counts the steps taken.
 	Steps int
-	// Pushed counts every step of every particle.
+	// Pushed counts every step of every particle, up to the last [Plasma.Agree].
 	Pushed int64
-	// Peak is the highest density loaded, as a [Source] gave it.
+	// Peak is the highest density loaded, as a [Source] gave it. Until then it is this rank's.
 	Peak float64
 }
 
@@ -55,29 +59,43 @@ func NewPlasma[T kernel.Float](r *device.Runner, g *grid.Grid, m Methods, specie
 
 func newPlasma[T kernel.Float](r *device.Runner, g *grid.Grid, l layout, species []Species) *Plasma[T] {
 	p := &Plasma[T]{runner: r, grid: g, layout: l, species: species, statuses: device.Alloc[status](r, "pool statuses", len(species))}
-	tiles := p.tiling().Span.Count()
 	for i, s := range species {
-		p.tables = append(p.tables, newTable(r, s))
-		p.stores = append(p.stores, store[T]{
-			Format:   format{Dims: g.Dims, IDs: s.IDs, Ions: s.Ionization != nil, Page: l.pageSize(s.Source.PerCell)},
-			Bins:     device.Alloc[chain](r, s.Name+" bins", tiles*l.rows()),
-			Incoming: device.Alloc[int32](r, s.Name+" incoming", tiles*l.rows()),
-			Outboxes: device.Alloc[chain](r, s.Name+" outboxes", tiles*2*l.Groups),
-			Tiles:    device.Alloc[tileState](r, s.Name+" tiles", tiles),
-			Statuses: p.statuses, Species: i,
-		})
+		f := format{Dims: g.Dims, IDs: s.IDs, Ions: s.Ionization != nil, Page: l.pageSize(s.Source.PerCell)}
+		f.Words = travellerWords[T](f)
+		p.tables, p.stores = append(p.tables, newTable(r, s)), append(p.stores, store[T]{Format: f, Statuses: p.statuses, Species: i})
 	}
-	if len(species) > 0 {
-		p.patches = patches[T]{device.Alloc[T](r, "patches", tiles*3*l.depositPatch().count()), device.Alloc[int32](r, "patch epochs", tiles)}
-	}
+	p.allocateTiles()
+	p.migration = newMigration(r, g, len(species))
 	p.keep()
 	return p
+}
+
+// allocateTiles gives the plasma empty tiles for the rank's cells.
+func (p *Plasma[T]) allocateTiles() {
+	r, l, tiles := p.runner, p.layout, p.tiling().Span.Count()
+	for i := range p.stores {
+		s, name := &p.stores[i], p.species[i].Name
+		s.Bins, s.Incoming = device.Alloc[chain](r, name+" bins", tiles*l.rows()), device.Alloc[int32](r, name+" incoming", tiles*l.rows())
+		s.Outboxes, s.Tiles = device.Alloc[chain](r, name+" outboxes", tiles*2*l.Groups), device.Alloc[tileState](r, name+" tiles", tiles)
+	}
+	if len(p.species) > 0 {
+		p.patches = patches[T]{device.Alloc[T](r, "patches", tiles*3*l.depositPatch().count()), device.Alloc[int32](r, "patch epochs", tiles)}
+	}
 }
 
 func (p *Plasma[T]) tiling() tiling { return newTiling(p.layout, p.grid) }
 
 func (p *Plasma[T]) launch(t tiling, k kernel.Kernel) {
-	p.runner.Enqueue(queue.Blocks(t.Span.Count(), k))
+	if n := t.Span.Count(); n > 0 {
+		p.runner.Enqueue(queue.Blocks(n, k))
+	}
+}
+
+// Agree brings Pushed and Peak up to date.
+func (p *Plasma[T]) Agree() {
+	device.Reduce(p.runner, comm.Sum, &p.pushed)
+	device.Reduce(p.runner, comm.Max, &p.Peak)
+	p.Pushed, p.pushed = p.Pushed+p.pushed, 0
 }
 
 // Load fills a box of cells from each species' source. It waits for the device.
@@ -94,30 +112,37 @@ func (p *Plasma[T]) Load(box grid.Box) error {
 }
 
 // Step moves every particle by one step through fields, whose parts are E and B
-// at the time of the places. It waits for the device.
-func (p *Plasma[T]) Step(fields grid.Array[T]) error {
+// at the time of the places. It waits for the device. If the window slides after
+// it, particles go to the ranks that will have them then. [Plasma.Expect] and
+// [Plasma.Admit] bring those of other ranks here.
+func (p *Plasma[T]) Step(fields grid.Array[T], slides bool) error {
 	p.openGates()
-	t := p.tiling()
+	t, w := p.tiling(), p.grid.Window
+	if home := &t.Rings[w.Axis].Home; slides {
+		home[0], home[1] = home[0]+w.Sign, home[1]+w.Sign
+	}
+	active := make([]tiling, len(p.species))
+	for i := range active {
+		active[i] = p.active(t, i)
+	}
 	err := p.complete(false, func() {
-		for i := range p.species {
-			if p.frozen(i) {
-				p.hold(i, fields)
-				continue
-			}
+		for i, t := range active {
 			p.launch(t, p.push(t, i, fields))
 			p.launch(t, p.deliver(t, i))
 		}
 	})
-	p.Steps++
+	if p.Steps++; err == nil {
+		p.sendOff(active)
+	}
 	return err
 }
 
 // TakeCurrent takes the current of the last step from E, the first parts of
 // fields. shares has, for each axis, the share of the current that acts at each
-// plane of nodes, or is empty.
+// plane of nodes, or is empty. Like every deposit, it puts what belongs to other ranks in the guards.
 func (p *Plasma[T]) TakeCurrent(fields grid.Array[T], shares [3]kernel.View[T]) {
 	if len(p.species) > 0 {
-		k := p.current(p.tiling(), fields)
+		k := p.current(fields)
 		k.Shares = shares
 		p.launch(k.Tiling, k)
 	}
@@ -140,7 +165,7 @@ func (p *Plasma[T]) complete(loading bool, launch func()) error {
 			if s.Invalid != 0 {
 				return p.species[i].Source.explain(i, p.grid, int(^s.Invalid))
 			}
-			p.Pushed, p.Peak = p.Pushed+s.Pushed, max(p.Peak, s.Peak)
+			p.pushed, p.Peak = p.pushed+s.Pushed, max(p.Peak, s.Peak)
 			largest := int(max(s.Short[sending], s.Short[receiving]))
 			if largest == 0 {
 				continue
@@ -174,8 +199,8 @@ func (p *Plasma[T]) grow(species, more int) {
 		return
 	}
 	pages := min(old+max(more, old/4), limit)
-	for _, a := range p.attributes(species, new(columns[T])) {
-		a.grow(r, pages*s.Format.Page)
+	for _, a := range p.attributes(species) {
+		a.grow(pages * s.Format.Page)
 	}
 	name := p.species[species].Name
 	device.Grow(r, name+" page links", &s.Links, pages)
@@ -190,7 +215,7 @@ func (p *Plasma[T]) AddCharge(target, fields grid.Array[T], box grid.Box) {
 	for i, s := range p.species {
 		p.launch(t, p.survey(t, i, fields, s.deposited()))
 	}
-	p.endSurvey(t, target, box)
+	p.endSurvey(target, box)
 }
 
 // AddDensity is [Plasma.AddCharge] for the number density of one species.
@@ -199,7 +224,7 @@ func (p *Plasma[T]) AddDensity(species int, target, fields grid.Array[T], box gr
 	k := p.survey(t, species, fields, 1)
 	k.Image, k.Freed = 1, 0
 	p.launch(t, k)
-	p.endSurvey(t, target, box)
+	p.endSurvey(target, box)
 }
 
 // Measure is [Plasma.AddCharge] for every node. It also waits for the device and
@@ -219,8 +244,10 @@ func (p *Plasma[T]) Measure(target, fields grid.Array[T]) ([]Tally, error) {
 		for _, tile := range partial {
 			tallies[i] = Tally{tallies[i].Kinetic + tile.Kinetic, tallies[i].Count + tile.Count}
 		}
+		device.Reduce(p.runner, comm.Sum, &tallies[i].Kinetic)
+		device.Reduce(p.runner, comm.Sum, &tallies[i].Count)
 	}
-	p.endSurvey(t, target, p.grid.Whole())
+	p.endSurvey(target, p.grid.Whole())
 	return tallies, nil
 }
 
@@ -230,9 +257,10 @@ func (p *Plasma[T]) beginSurvey(box grid.Box) tiling {
 	return p.tiling().around(box, p.grid.Guard)
 }
 
-func (p *Plasma[T]) endSurvey(t tiling, target grid.Array[T], box grid.Box) {
+func (p *Plasma[T]) endSurvey(target grid.Array[T], box grid.Box) {
 	if len(p.species) > 0 {
-		p.launch(t, p.charge(t, target, box))
+		k := p.charge(target, box)
+		p.launch(k.Tiling, k)
 	}
 }
 
@@ -248,8 +276,11 @@ func (p *Plasma[T]) Kernels(fields grid.Array[T]) []kernel.Kernel {
 		if s.Source.Density != nil {
 			kernels = append(kernels, p.load(t, i, p.grid.Whole()))
 		}
+		if store := p.stores[i]; p.migration.neighbours != nil {
+			kernels = append(kernels, emigrate[T]{Tiling: t, Store: store}, enlist[T]{Tiling: t, Store: store}, admit[T]{Tiling: t, Store: store})
+		}
 	}
-	return append(kernels, p.current(t, fields), p.charge(t, fields, p.grid.Whole()), settle{})
+	return append(kernels, p.current(fields), p.charge(fields, p.grid.Whole()), settle{})
 }
 
 func (p *Plasma[T]) load(t tiling, species int, box grid.Box) load[T] {
@@ -272,10 +303,14 @@ func (p *Plasma[T]) force(species int, fields grid.Array[T], steps float64) forc
 
 func (p *Plasma[T]) push(t tiling, species int, fields grid.Array[T]) push[T] {
 	c := p.grid.Courant
-	return push[T]{
+	k := push[T]{
 		t, p.stores[species], p.force(species, fields, p.lag(species)+0.5), p.patches, p.epoch,
 		[3]T{T(c[0]), T(c[1]), T(c[2])}, p.layout.local(p.species[species].Source.PerCell), p.witness(species),
 	}
+	if p.frozen(species) {
+		k.Force.Kick, k.Courant = 0, [3]T{}
+	}
+	return k
 }
 
 func (p *Plasma[T]) deliver(t tiling, species int) deliver[T] {
@@ -283,14 +318,19 @@ func (p *Plasma[T]) deliver(t tiling, species int) deliver[T] {
 }
 
 // current returns the kernel that takes the patches' current from E.
-func (p *Plasma[T]) current(t tiling, fields grid.Array[T]) collect[T] {
-	k, c := p.charge(t, fields, p.grid.Whole()), p.grid.Courant
+func (p *Plasma[T]) current(fields grid.Array[T]) collect[T] {
+	k, c := p.charge(fields, p.grid.Whole()), p.grid.Courant
 	k.Parts, k.Scale = 3, [3]T{T(-1 / c[0]), T(-1 / c[1]), T(-1 / c[2])}
 	return k
 }
 
 // charge returns the kernel that adds the patches' charge to target.
-func (p *Plasma[T]) charge(t tiling, target grid.Array[T], box grid.Box) collect[T] {
+func (p *Plasma[T]) charge(target grid.Array[T], box grid.Box) collect[T] {
+	box = p.grid.Touched(box)
+	t := p.tiling().over(box)
+	if box.Count() == 0 {
+		t.Span = grid.Box{}
+	}
 	return collect[T]{Tiling: t, Patches: p.patches, Epoch: p.epoch, Parts: 1, Target: target, Scale: [3]T{1}, Box: box, Reach: t.reach()}
 }
 

@@ -2,7 +2,6 @@ package particle
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
@@ -39,7 +38,7 @@ func newBench(t *testing.T, like acc.Properties) bench {
 		source := Source{Density: formula.Constant(1e-3), DensityUnit: 1, PerCell: 4, Spread: [3]float64{2, 2, 2}, Stream: i, SiteStream: i}
 		species = append(species, Species{Name: fmt.Sprint(i), Charge: -1, Mass: 1, Source: source})
 	}
-	b := bench{newPlasma[float32](r, g, newLayout(g, Methods{Order: 2}, 4, like), species), t, grid.NewStore[float32](r, "fields", g, 6, g.Cells, g.Guard)}
+	b := bench{newPlasma[float32](r, g, newLayout(g, Methods{Order: 2}, 4, like), species), t, grid.NewScratch[float32](r, "fields", g, 6)}
 	b.must(b.Load(g.Whole()))
 	return b
 }
@@ -52,14 +51,14 @@ func (b bench) must(err error) {
 }
 
 // run takes six steps and returns Ey.
-func (b bench) run() []float64 {
+func (b bench) run() (ey []float32) {
 	for range 6 {
-		b.must(b.Step(b.fields.Array))
+		b.must(b.Step(b.fields.Array, false))
 		b.TakeCurrent(b.fields.Array, [3]kernel.View[float32]{})
 		b.fields.FillGuards(0, 3)
 	}
-	ey, err := b.fields.Read(1, b.grid.Whole(), 1)
-	b.must(err)
+	b.Agree()
+	b.must(b.fields.Pieces(1, func(_ grid.Box, values []float32) error { ey = append(ey, values...); return nil }))
 	return ey
 }
 
@@ -113,7 +112,7 @@ func TestEveryPageIsFreeOrInUseExactlyOnce(t *testing.T) {
 func TestLayoutOfAGPUGivesTheSameCurrent(t *testing.T) {
 	want := newBench(t, cpu).run()
 	for i, got := range newBench(t, gpu).run() {
-		if !(math.Abs(got-want[i]) <= 1e-5*slices.Max(want)) {
+		if !(kernel.Abs(got-want[i]) <= 1e-5*slices.Max(want)) {
 			t.Fatalf("node %d has %g, want %g", i, got, want[i])
 		}
 	}

@@ -17,6 +17,9 @@ type tileState struct {
 	// The rest are the last epochs in which the tile counted what it is to add,
 	// was loaded or pushed, had particles to push, and received them.
 	Counted, Done, Occupied, Delivered int32
+	// So many travellers are Arriving, in a list of which Newcomer is the first.
+	Arriving int32
+	Newcomer uint32
 }
 
 // The phases in which a tile can find too few pages.

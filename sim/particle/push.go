@@ -7,7 +7,8 @@ import (
 
 // push moves the particles of a species by one step and deposits their current.
 // Those that leave their row go to an outbox, unless the block can take them to
-// their new bin itself. Those that leave the box are gone.
+// their new bin itself. Those that leave the rank wait in an outbox for
+// [emigrate], and those that leave the box are gone.
 type push[T kernel.Float] struct {
 	Tiling  tiling
 	Store   store[T]
@@ -158,7 +159,7 @@ func (m mover[T]) move(b kernel.Block, g kernel.Group, start [3]int32, first, n 
 		if outside(t, cell, p.place) {
 			continue
 		}
-		if path.step[1]|path.step[2] == 0 && uint32(cell[0]) < uint32(t.size[0]) {
+		if path.step[1]|path.step[2] == 0 && uint32(cell[0]) < uint32(t.size[0]) && !t.foreign(cell) {
 			p.tag = cell[0]
 			m.staying.add(p)
 			continue

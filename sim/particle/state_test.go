@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
-	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
 // emptied returns a plasma like b's with no particles, in tiles of the given shape.
@@ -49,17 +48,15 @@ func TestParticlesComeBackInTheirOrderAndIntoTilesOfAnotherShape(t *testing.T) {
 	}
 }
 
-func TestImpossibleCountsCellsAndPlacesAreRefused(t *testing.T) {
+func TestImpossibleCellsPlacesAndLengthsAreRefused(t *testing.T) {
 	b := newBench(t, cpu)
 	good := b.saved(b.Plasma)
-	n := int(binary.LittleEndian.Uint32(good))
 	for _, c := range []struct {
 		what  string
 		word  int
 		value uint32
 	}{
-		{"count", 0, 1<<32 - 1}, {"count", 0, device.Piece + 1}, {"count", 0, 0},
-		{"cell", 1, 20}, {"cell", 1 + n, 1<<32 - 1}, {"cell", 1 + 2*n, 1<<31 - 1}, {"place", 1 + 3*n, 1 << 31},
+		{"cell", 0, 20}, {"cell", 1, 1<<32 - 1}, {"cell", 2, 1<<31 - 1}, {"place", 3, 1 << 31},
 	} {
 		bad := slices.Clone(good)
 		binary.LittleEndian.PutUint32(bad[4*c.word:], c.value)
@@ -67,7 +64,7 @@ func TestImpossibleCountsCellsAndPlacesAreRefused(t *testing.T) {
 			t.Errorf("a %s of %d gives %v", c.what, c.value, err)
 		}
 	}
-	for _, length := range []int{2, 4, 4 + 12*n, len(good) - 1} {
+	for _, length := range []int{2, 4, len(good) - 4, len(good) - 1} {
 		if restore(b.emptied(b.layout.Tile), good[:length]) == nil {
 			t.Errorf("the first %d bytes are taken for a species", length)
 		}

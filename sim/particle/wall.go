@@ -2,6 +2,7 @@ package particle
 
 import (
 	"github.com/guanaco-hpc/guanaco/kernel"
+	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/shape"
 )
 
@@ -43,7 +44,7 @@ func (s tileSums[T]) fold(b kernel.Block, t tile, part int, sign T, flow int) {
 			for i := range b.Threads(p.count()) {
 				node := i / stride % p.size[axis]
 				if image := sum - node; image >= 0 && image < p.size[axis] && (image-node)*(2*side-1) >= 0 {
-					accumulate(&values[i], sign*values[i+(image-node)*stride])
+					grid.Accumulate(&values[i], sign*values[i+(image-node)*stride])
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-// Package device runs the tasks of one simulation in order, and owns its buffers.
+// Package device runs the tasks and messages of one rank of a simulation in order, and owns its buffers.
 package device
 
 import (
@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
@@ -28,8 +29,14 @@ type Runner struct {
 	allocated  int            // how many there have been
 	err        error
 
+	ranks  *comm.Comm
+	port   *comm.Port
+	flying [tags][]*comm.Request
+
 	kept []section
-	from *checkpoint.File // until the first step after a restart
+	// From a restart until its first step, restoring is set, and rank 0 has the file.
+	restoring bool
+	from      *checkpoint.File
 
 	// Planned has the size in bytes of each buffer that was asked of a [Planner].
 	Planned []int64
@@ -47,6 +54,8 @@ type Options struct {
 	// Log gets a line for each buffer that is allocated or freed.
 	Log   io.Writer
 	Queue func(*acc.Device, ...queue.Option) *queue.Queue
+	// Ranks is a communicator that nothing else uses.
+	Ranks *comm.Comm
 }
 
 // NewRunner returns a runner on dev.
@@ -57,14 +66,21 @@ func NewRunner(dev *acc.Device, o Options) *Runner {
 			o.Queue = queue.NonBlocking
 		}
 	}
-	return &Runner{device: dev, properties: dev.Properties(), queue: o.Queue(dev), log: o.Log, buffers: map[any]buffer{}}
+	if o.Ranks == nil {
+		o.Ranks = comm.Single()
+	}
+	r := &Runner{device: dev, properties: dev.Properties(), queue: o.Queue(dev), log: o.Log, buffers: map[any]buffer{}, ranks: o.Ranks}
+	r.port = comm.NewPort(r.ranks, r.queue)
+	return r
 }
 
 var errPlanning = errors.New("the run is only being planned")
 
 // Planner returns a runner without a device, which notes what would be allocated
 // and otherwise acts as one that has failed.
-func Planner(p acc.Properties) *Runner { return &Runner{properties: p, err: errPlanning} }
+func Planner(p acc.Properties) *Runner {
+	return &Runner{properties: p, err: errPlanning, ranks: comm.Single()}
+}
 
 // Properties describes the device.
 func (r *Runner) Properties() acc.Properties { return r.properties }
@@ -95,7 +111,8 @@ func (r *Runner) Close() error {
 	if r.buffers == nil {
 		return nil
 	}
-	errs := []error{r.queue.Close()}
+	r.ground()
+	errs := []error{r.queue.Close(), r.port.Close()}
 	for _, b := range slices.SortedFunc(maps.Values(r.buffers), func(a, b buffer) int { return cmp.Compare(a.number, b.number) }) {
 		errs = append(errs, r.free(b))
 	}
@@ -161,6 +178,14 @@ func Move[T any](r *Runner, name string, view *kernel.View[T], n, lo, hi, to int
 // Grow lengthens *view to n elements.
 func Grow[T any](r *Runner, name string, view *kernel.View[T], n int) {
 	Move(r, name, view, n, 0, view.Len(), 0)
+}
+
+// Reserve gives *view at least n elements. If it has to replace it, the elements are lost.
+func Reserve[T any](r *Runner, name string, view *kernel.View[T], n int) {
+	if n > view.Len() {
+		Free(r, *view)
+		*view = Alloc[T](r, name, n+n/4)
+	}
 }
 
 // Upload returns a copy of values on the device. The caller must not change them.

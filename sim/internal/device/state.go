@@ -1,94 +1,106 @@
 package device
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
 
-	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
 )
 
 // Piece is the most elements that saving or restoring a state moves at a time.
 const Piece = 1 << 17
 
+// A section is a state under its name. If it is divided, each rank has a part of
+// it and all call its methods, in which rank 0 alone writes and reads. Otherwise
+// rank 0's stands for all.
 type section struct {
-	name  string
-	state checkpoint.State
+	name    string
+	state   checkpoint.State
+	divided bool
 }
 
 // Keep makes s a part of every checkpoint, under a name of its own. States are
 // restored in the order of these calls. One that is added between [Runner.Restore]
 // and [Runner.Resume] is restored at once, if the checkpoint has it.
-func (r *Runner) Keep(name string, s checkpoint.State) {
-	r.kept = append(r.kept, section{name, s})
-	if r.err == nil && r.from != nil && r.from.Has(name) {
-		r.Fail(r.from.Restore(name, s))
+func (r *Runner) Keep(name string, s checkpoint.State) { r.keep(section{name, s, false}) }
+
+// KeepDivided is [Runner.Keep] for a state of which each rank has a part. Only
+// rank 0 is to use its writer or its reader.
+func (r *Runner) KeepDivided(name string, s checkpoint.State) { r.keep(section{name, s, true}) }
+
+func (r *Runner) keep(s section) {
+	r.kept = append(r.kept, s)
+	if r.err == nil && r.restoring && Broadcast(r, r.Rank() == 0 && r.from.Has(s.name)) {
+		r.Fail(r.restore(s))
 	}
 }
 
-// Save writes every state.
+// Save writes every state to rank 0's w.
 func (r *Runner) Save(w *checkpoint.Writer) error {
 	for _, s := range r.kept {
-		if err := w.Save(s.name, s.state); err != nil {
-			return err
+		var err error
+		var saved bool
+		if r.Rank() == 0 {
+			err = w.Save(s.name, hooks{save: func(to io.Writer) error { saved = true; return s.state.Save(to) }})
 		}
-	}
-	return r.Wait()
-}
-
-// Restore reads every state, and waits for the device.
-func (r *Runner) Restore(from *checkpoint.File) error {
-	for _, s := range r.kept {
-		if r.Wait() == nil {
-			r.Fail(from.Restore(s.name, s.state))
+		if s.divided && !saved {
+			_ = s.state.Save(io.Discard) // the error is the runner's, or rank 0's
 		}
-	}
-	r.from = from
-	return r.Wait()
-}
-
-// Resume says that the run moves on from the checkpoint that it was restored from.
-func (r *Runner) Resume() { r.from = nil }
-
-// State returns that of a buffer whose length a restart does not change. Its
-// elements are of a fixed size, as package binary has it.
-func State[T any](r *Runner, view *kernel.View[T]) checkpoint.State { return viewState[T]{r, view} }
-
-type viewState[T any] struct {
-	runner *Runner
-	view   *kernel.View[T]
-}
-
-func (s viewState[T]) Save(w io.Writer) error {
-	for lo, n := 0, s.view.Len(); lo < n; lo += Piece {
-		values := Download(s.runner, s.view.Slice(lo, min(lo+Piece, n)))
-		if err := s.runner.Wait(); err != nil {
-			return err
-		}
-		if err := Write(w, values); err != nil {
+		if err := r.Share(err); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s viewState[T]) Restore(r io.Reader, size int64) error {
-	if err := CheckSize[T](size, s.view.Len()); err != nil {
-		return err
+// Restore reads every state from rank 0's file, and waits for the device.
+func (r *Runner) Restore(from *checkpoint.File) error {
+	r.restoring, r.from = true, from
+	for _, s := range r.kept {
+		if r.Wait() == nil {
+			r.Fail(r.restore(s))
+		}
 	}
-	for lo, n := 0, s.view.Len(); lo < n; lo += Piece {
-		values, err := Read[T](r, min(Piece, n-lo))
+	return r.Wait()
+}
+
+func (r *Runner) restore(s section) error {
+	read := func(from io.Reader, size int64) error {
+		if s.divided {
+			return s.state.Restore(from, Broadcast(r, size))
+		}
+		data, err := io.ReadAll(from)
 		if err != nil {
 			return err
 		}
-		Set(s.runner, *s.view, lo, values)
-		if err := s.runner.Wait(); err != nil {
+		if data = broadcast(r, data); r.err != nil {
+			return r.err
+		}
+		return s.state.Restore(bytes.NewReader(data), int64(len(data)))
+	}
+	if r.Rank() == 0 {
+		if err := r.from.Restore(s.name, hooks{restore: read}); err != nil {
 			return err
 		}
+		return r.Share(nil)
 	}
-	return nil
+	// What is wrong here is wrong on rank 0 too, which can name the file, so its error goes first.
+	return r.Share(read(bytes.NewReader(nil), 0))
 }
+
+// Resume says that the run moves on from the checkpoint that it was restored from.
+func (r *Runner) Resume() { r.restoring, r.from = false, nil }
+
+// hooks make a state of functions.
+type hooks struct {
+	save    func(io.Writer) error
+	restore func(io.Reader, int64) error
+}
+
+func (h hooks) Save(w io.Writer) error                { return h.save(w) }
+func (h hooks) Restore(r io.Reader, size int64) error { return h.restore(r, size) }
 
 // Write puts values in a checkpoint.
 func Write[T any](w io.Writer, values []T) error { return binary.Write(w, binary.LittleEndian, values) }
