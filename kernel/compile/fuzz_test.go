@@ -109,6 +109,18 @@ func (f *fuzzer) isValid(body string) bool {
 	return valid
 }
 
+// job registers a body as a package. The seed picks the target and the const fields.
+func (f *fuzzer) job(path, body string, seed uint64) (*job, error) {
+	core.Register(path, fstest.MapFS{"fuzzed.go": {Data: []byte(f.source(body))}})
+	p, err := f.lib.importPackage(path)
+	if err != nil {
+		return nil, err
+	}
+	j := newJob(f.lib, &Binding{Name: "K"}, Target{GroupWidth: 8, Fuse: true, Overlap: seed%2 == 1})
+	j.guess = &guess{lib: f.lib, sketch: Sketch{Type: p.Scope().Lookup("K").Type()}, trial: int(seed % maxTrials)}
+	return j, nil
+}
+
 // try makes some valid mutations, and fails the test unless the result compiles or is refused for a reason.
 func (f *fuzzer) try(t *testing.T, body string, seed uint64, mutations uint8) (compiled bool) {
 	if f.runs%500 == 0 { // a library keeps each version of the package's types
@@ -124,14 +136,11 @@ func (f *fuzzer) try(t *testing.T, body string, seed uint64, mutations uint8) (c
 	if !f.isValid(body) {
 		return false
 	}
-	core.Register(fuzzedPath, fstest.MapFS{"fuzzed.go": {Data: []byte(f.source(body))}})
 	delete(f.lib.packages, fuzzedPath)
-	p, err := f.lib.importPackage(fuzzedPath)
+	j, err := f.job(fuzzedPath, body, seed)
 	if err != nil {
 		t.Fatal(err)
 	}
-	j := newJob(f.lib, &Binding{Name: "K"}, Target{GroupWidth: 8, Fuse: true, Overlap: seed%2 == 1})
-	j.guess = &guess{lib: f.lib, sketch: Sketch{Type: p.Scope().Lookup("K").Type()}, trial: int(seed % maxTrials)}
 	_, err = j.compile()
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Remedy == reportFault {
 		t.Fatalf("%v, in:\n%s", err, body)
@@ -139,6 +148,7 @@ func (f *fuzzer) try(t *testing.T, body string, seed uint64, mutations uint8) (c
 	return err == nil
 }
 
+// Fuzz with -fuzzminimizetime 1x: nearly every input finds new paths, and shortening each takes a minute.
 func FuzzSourceIsCompiledOrRefused(f *testing.F) {
 	fuzzer := newFuzzer(f)
 	for i, body := range fuzzer.seeds {

@@ -68,11 +68,12 @@ func (c *translator) declaredType(path, name string, isLocal bool) types.Type {
 
 func (c *translator) importPackage(path string) *types.Package {
 	p, err := c.lib.importPackage(path)
-	if errors.Is(err, errUnregistered) {
+	switch {
+	case errors.Is(err, errUnregistered):
 		c.refuse(unregistered(path))
-	} else if errors.Is(err, errNoFiles) {
+	case errors.Is(err, errNoFiles):
 		c.refuse(fmt.Sprintf("package %s %v", path, err), "put the line //go:embed *.go, with no space after the slashes, just above the variable that kernel.Register is given")
-	} else if err != nil {
+	case err != nil:
 		c.refuse(fmt.Sprintf("the source of package %s cannot be read (%v)", path, err), "build it from all the files of its directory")
 	}
 	return p

@@ -232,7 +232,7 @@ func isComplete(t *types.Interface) bool {
 const maxTypeBytes = 1 << 48
 
 func (t *typ) describeArray(elem *typ, n int) {
-	if unit := max(elem.size, elem.slots); n < 0 || unit > 0 && n > maxTypeBytes/unit {
+	if unit := max(elem.size, elem.slots); n < 0 || unit > 0 && int64(n) > maxTypeBytes/int64(unit) {
 		t.culprit = t.goType
 		return
 	}
