@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"slices"
@@ -50,6 +51,7 @@ func failing(rank int, fail func() error) program {
 // programs are what this binary runs when a launcher starts it.
 var programs = map[string]program{
 	"conformance": checking(conformance, []check{{"signals", signals}}),
+	"allocations": checking([]check{{"allocations", allocations}}),
 	"threads":     checking(threaded),
 	"racing":      checking(threaded[2:3]),
 	"error":       failing(2, func() error { return errors.New("boom") }),
@@ -95,6 +97,14 @@ func TestMain(m *testing.M) {
 	}
 }
 
+func allocations(c *comm.Comm) error {
+	left, right := ring(c)
+	out, in := series(0, 1000), series(0, 1000)
+	return same(testing.AllocsPerRun(200, func() {
+		_ = comm.WaitAll(comm.StartReceive(c, left, 0, in), comm.StartSend(c, right, 0, out))
+	}), 2)
+}
+
 // nowhere hides its value from the compiler.
 var nowhere *int
 
@@ -137,6 +147,10 @@ func TestMPIConformance(t *testing.T) {
 	})
 }
 
+func TestMPIExchangeAllocatesOnlyItsRequests(t *testing.T) {
+	pass(t, mpitest.All(t)[1], 2, "allocations")
+}
+
 func TestMPIWithManyGoroutines(t *testing.T) {
 	mpitest.Each(t, func(t *testing.T, m mpitest.MPI) {
 		pass(t, m, 2, "threads")
@@ -163,13 +177,12 @@ func TestMPIFailureEndsAllRanksWithOneMessage(t *testing.T) {
 			if err == nil || strings.Count(out, "boom") != 1 || !strings.Contains(out, want) || strings.Contains(out, "unexpected") {
 				t.Errorf("%s: %v\n%s", name, err, out)
 			}
-			t.Logf("%s: %v\n%s", name, err, out)
 			if name != "heedless" && (refused(err, "exit status 3") != nil || strings.Contains(out, "BAD TERMINATION")) {
 				t.Errorf("%s did not end in order, with rank 0's status: %v\n%s", name, err, out)
 			}
 		}
 		out, err := launch(t, m, 4, "kill")
-		if err == nil || !strings.Contains(out, "rank 2") || strings.Contains(out, passed) {
+		if err == nil || strings.Count(out, "rank ") != 1 || !strings.Contains(out, "rank 2") {
 			t.Errorf("kill: %v\n%s", err, out)
 		}
 	})
@@ -186,6 +199,12 @@ func TestMPILibraryOfAnotherLauncherIsAnError(t *testing.T) {
 	out, err := launch(t, all[1].With("GUANACO_MPI_LIBRARY="+all[0].Library), 3, "all fail")
 	if err == nil || strings.Count(out, "does not match the launcher") != 1 || strings.Contains(out, "boom") {
 		t.Errorf("Open MPI under MPICH: %v\n%s", err, out)
+	}
+	// Under srun the library's family is unknown, and only its count of the ranks tells.
+	alone := exec.CommandContext(t.Context(), os.Args[0])
+	alone.Env = append(os.Environ(), programEnv+"=all fail", "SLURM_PROCID=0", "SLURM_STEP_NUM_TASKS=2", "UCX_TLS=self,sm", "GUANACO_MPI_LIBRARY="+all[1].Library)
+	if out, err := alone.CombinedOutput(); err == nil || !strings.Contains(string(out), "does not match the launcher, srun: it finds 1 of the ranks") {
+		t.Errorf("MPICH as a world of its own: %v\n%s", err, out)
 	}
 	out, err = launch(t, all[0].With("GUANACO_MPI_LIBRARY=/nowhere/libmpi.so"), 2, "all fail")
 	if err == nil || !strings.Contains(out, "cannot be loaded") || strings.Contains(out, "boom") {

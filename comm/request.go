@@ -1,7 +1,6 @@
 package comm
 
 import (
-	"runtime"
 	"sync/atomic"
 
 	"github.com/guanaco-hpc/guanaco/comm/internal/transport"
@@ -82,7 +81,7 @@ func (r *Request) Wait() error {
 	}
 	if remote := r.world.remote; remote != nil {
 		r.poll(remote)
-	} else if !spin.Until(r.ended) {
+	} else if !spin.Rounds(r.world.spin, r.ended) {
 		select {
 		case <-r.bell():
 		case <-r.world.failed:
@@ -94,29 +93,32 @@ func (r *Request) Wait() error {
 // poll drives the transport until the request ends. Of many waiters one polls
 // for all, and the others park.
 func (r *Request) poll(remote transport.Transport) {
-	for i := 1; !r.ended(); i++ {
-		if i == eagerPolls {
-			r.takeTurn(remote)
-		} else if !remote.Poll() && i%8 == 0 {
-			runtime.Gosched()
+	for range eagerPolls {
+		if r.ended() {
+			return
 		}
+		remote.Poll()
+	}
+	if r.takeTurn() {
+		transport.PollUntil(remote, r.ended)
+		<-r.world.driver
 	}
 }
 
-func (r *Request) takeTurn(remote transport.Transport) {
+// takeTurn reports whether the caller became the one who polls before the request ended.
+func (r *Request) takeTurn() bool {
 	select {
+	case r.world.driver <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case r.world.driver <- struct{}{}:
+		return true
 	case <-r.bell():
 	case <-r.world.failed:
-	case r.world.driver <- struct{}{}:
-		for idle := 0; !r.ended(); idle++ {
-			if remote.Poll() {
-				idle = 0
-			} else {
-				remote.Idle(idle)
-			}
-		}
-		<-r.world.driver
 	}
+	return false
 }
 
 // bell returns a channel that closes when the request completes.

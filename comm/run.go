@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"sync"
@@ -116,6 +117,7 @@ type world struct {
 	ranks  []*rank             // all of them, or the one of this process
 	remote transport.Transport // nil if all are in this process
 	maxTag int
+	spin   int // for how many microseconds a wait within the process spins
 	// driver holds a token while a goroutine polls remote on behalf of the parked ones.
 	driver chan struct{}
 
@@ -137,6 +139,11 @@ func newWorld() (*world, error) {
 }
 
 func (w *world) populate(n int) {
+	// A rank with a core of its own outlasts the usual imbalance of a short step,
+	// since waking it would take a good part of one. The others give way at once.
+	if w.spin = 2; n <= runtime.GOMAXPROCS(0) {
+		w.spin = 300
+	}
 	for i := range n {
 		r := &rank{world: w}
 		r.place(transport.Place{Rank: i, Size: n, LocalRank: i, LocalSize: n})

@@ -1,6 +1,7 @@
 package comm_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,7 +21,8 @@ func stall(ctx context.Context, c *comm.Comm) error {
 	case 0:
 		err = comm.AllReduce(c, comm.Sum, large)
 	case 1:
-		err = comm.StartSend(c, right, 0, large).Wait()
+		// A rank that fails may drop the message, which ends the send.
+		err = cmp.Or(comm.StartSend(c, right, 0, large).Wait(), comm.StartReceive(c, right, 1, large).Wait())
 	default:
 		err = comm.StartReceive(c, right, 1, large).Wait()
 	}

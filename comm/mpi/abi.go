@@ -23,12 +23,9 @@ type functions struct {
 	CommGetAttr       dynlib.Func `c:"MPI_Comm_get_attr"`
 	CommSetErrhandler dynlib.Func `c:"MPI_Comm_set_errhandler"`
 	Isend             dynlib.Func `c:"MPI_Isend"`
-	Irecv             dynlib.Func `c:"MPI_Irecv"`
 	Improbe           dynlib.Func `c:"MPI_Improbe"`
 	Imrecv            dynlib.Func `c:"MPI_Imrecv"`
 	Testsome          dynlib.Func `c:"MPI_Testsome"`
-	Cancel            dynlib.Func `c:"MPI_Cancel"`
-	Wait              dynlib.Func `c:"MPI_Wait"`
 }
 
 // maxText has room for an error's text or the library's version in every ABI.

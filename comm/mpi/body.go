@@ -116,11 +116,10 @@ func (t *link) read(b *body, dst transport.Data, done transport.Completion) {
 func (t *link) probe() {
 	for len(t.unprobed) > 0 {
 		b := t.unprobed[0]
-		if !t.call(t.Improbe, uintptr(b.From), bodyTag(b.Envelope), t.bodies,
-			uintptr(unsafe.Pointer(&t.out.number)), uintptr(unsafe.Pointer(&t.out.handle)), uintptr(t.StatusIgnore)) || t.out.number == 0 {
+		if !t.claim(uintptr(b.From), bodyTag(b.Envelope), t.bodies) {
 			return
 		}
-		if b.messages = append(b.messages, t.out.handle); !b.claimed() {
+		if b.messages = append(b.messages, t.out.message); !b.claimed() {
 			continue
 		}
 		t.unprobed[0], t.unprobed = nil, t.unprobed[1:]

@@ -4,10 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/comm/internal/transport"
 )
@@ -30,6 +29,7 @@ type ending struct {
 	done     atomic.Int64 // on rank 0, how many others have closed
 	finished atomic.Bool  // on the others, whether rank 0 has said that all have
 	closed   chan struct{}
+	dismiss  func() // tells the witness that the process ends on purpose
 }
 
 type failure struct {
@@ -47,6 +47,7 @@ func (e *ending) failedFor(d time.Duration) bool {
 // Start implements [transport.Transport]. Its goroutine lets a rank hear of a
 // failure during a long kernel, and ends a process that does not heed one.
 func (t *link) Start() {
+	t.dismiss = sync.OnceFunc(startWitness(t.place.Rank))
 	go func() {
 		for tick := time.Tick(heartbeat); ; {
 			select {
@@ -63,6 +64,7 @@ func (t *link) Start() {
 
 // quit ends a failed process at once. It reports only what rank 0's program cannot.
 func (t *link) quit() {
+	t.dismiss()
 	if f := t.failure.Load(); t.place.Rank == 0 || !t.heard.Load() {
 		fmt.Fprintf(os.Stderr, "rank %d: %v\n", f.rank, f.err)
 	} else {
@@ -102,37 +104,37 @@ func (t *link) tell(kind int64, about int, text string) {
 // Abort implements [transport.Transport].
 func (t *link) Abort(rank int, err error) {
 	t.mu.Lock()
-	t.tell(kindFailed, rank, err.Error())
+	if t.place.Rank == 0 || !t.heard.Load() {
+		t.tell(kindFailed, rank, err.Error())
+	}
 	t.failure.Store(&failure{rank, err, time.Now()})
 	t.discard()
 	t.mu.Unlock()
 	t.pollUntil(t.quiet)
 }
 
-// quiet reports whether nothing but the ring is under way.
+// quiet reports whether nothing is under way.
 func (t *link) quiet() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.unprobed) == 0 && !slices.ContainsFunc(t.ops, func(o op) bool { return o.slot == 0 })
+	return len(t.unprobed) == 0 && len(t.ops) == 0
 }
 
 // pollUntil reports whether ready came true. If the run fails and patience
 // runs out first, the library is never called again.
 func (t *link) pollUntil(ready func() bool) bool {
-	for polls := 0; !ready(); polls++ {
-		if t.failedFor(patience) {
-			t.mu.Lock()
-			t.stopped = true
-			t.mu.Unlock()
-			return false
-		}
-		if t.Poll() {
-			polls = 0
-		} else {
-			idle(polls)
-		}
+	var came bool
+	transport.PollUntil(t, func() bool {
+		came = ready()
+		return came || t.failedFor(patience)
+	})
+	if came {
+		return true
 	}
-	return true
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stopped = true
+	return false
 }
 
 // Close implements [transport.Transport]. After a failure, rank 0 alone returns,
@@ -141,6 +143,7 @@ func (t *link) pollUntil(ready func() bool) bool {
 func (t *link) Close() {
 	orderly := t.agreeToEnd()
 	close(t.closed)
+	t.dismiss()
 	if orderly {
 		t.finalise()
 	}
@@ -181,12 +184,13 @@ func (t *link) finalise() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.stopped = true
-	t.onMainThread(func() {
-		for i := range t.ops {
-			request := unsafe.Pointer(&t.handles[i*int(t.RequestBytes)])
-			t.Cancel.Call(uintptr(request))
-			t.Wait.Call(uintptr(request), uintptr(t.StatusIgnore))
-		}
-		t.leave()
-	})
+	limit := time.Minute
+	if t.failure.Load() != nil {
+		limit = patience
+	}
+	t.jobs <- t.leave
+	select {
+	case <-t.jobDone:
+	case <-time.After(limit):
+	}
 }

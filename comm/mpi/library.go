@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/comm/internal/transport"
@@ -22,6 +23,7 @@ type library struct {
 	abi
 	file    *dynlib.Library
 	version string // its first line
+	family  transport.Family
 }
 
 // files returns the names of the libraries that a launcher can start, likeliest first.
@@ -91,11 +93,14 @@ func openLibrary(l transport.Launcher) (*library, error) {
 	first, _, _ := strings.Cut(strings.NewReplacer(",", "\n").Replace(version), "\n")
 	lib.version = strings.Join(strings.Fields(first), " ")
 
+	if lib.family = transport.MPICH; file.Lookup("ompi_mpi_comm_world") != 0 {
+		lib.family = transport.OpenMPI
+	}
 	mentioned := func(name string) bool { return strings.Contains(version, name) }
 	switch {
 	case major == 1:
 		lib.abi = standardABI
-	case major < 1 && file.Lookup("ompi_mpi_comm_world") != 0:
+	case major < 1 && lib.family == transport.OpenMPI:
 		lib.abi = openMPIABI(func(symbol string) uintptr { return uintptr(file.Lookup(symbol)) })
 	case major < 1 && slices.ContainsFunc([]string{"MPICH", "MVAPICH", "Intel(R) MPI"}, mentioned):
 		lib.abi = mpichABI
@@ -115,10 +120,16 @@ func (l *library) takesCUDA() bool {
 
 // leave finalises the library, on the thread that started it. Nobody could act on a failure.
 func (l *library) leave() {
+	mpich := strings.HasPrefix(l.version, "MPICH")
+	// Over UCX's TCP, MPICH's MPI_Finalize stops answering once its own flushes
+	// are answered. A rank that was still polling then would never get its answers.
+	if mpich {
+		time.Sleep(50 * time.Millisecond)
+	}
 	dynlib.Guard(func() { l.Finalize.Call() })
-	// From 4.1 on, MPICH takes leave of its launcher only in an exit handler.
-	// Without that, the first rank to exit counts as crashed and the rest are killed.
-	if strings.HasPrefix(l.version, "MPICH") {
+	// Newer MPICH takes leave of its launcher only in an exit handler. Without
+	// that, the first rank to exit counts as crashed and the rest are killed.
+	if mpich {
 		_ = l.file.Close()
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// ringSize is how many receives for envelopes stand posted.
+	// ringSize is how many packets may be arriving at once.
 	ringSize = 8
 	// maxSpare bounds the packets that are kept for reuse.
 	maxSpare = 64
@@ -61,7 +61,7 @@ type link struct {
 	polling  sync.Mutex
 	ring     [ringSize]*packet
 	arrived  [ringSize]bool
-	posted   int // how many receives have been, in all; the ring is matched in that order
+	posted   int // how many packets have begun to arrive, in all
 	consumed int // and how many of those have been delivered
 	ended    []transport.Completion
 
@@ -78,8 +78,8 @@ type link struct {
 	context    gpudirect.Context // is current in every call while onDevice is not 0
 	onDevice   int               // how many ops there are on device memory
 	out        struct {          // the library writes these, so they must not be on a stack
-		handle uint64
-		number int32
+		request, message uint64
+		number           int32
 	}
 }
 
@@ -103,7 +103,6 @@ func newLink(lib *library, inbox transport.Inbox) *link {
 func (t *link) Place() transport.Place { return t.place }
 func (t *link) MaxTag() int            { return t.maxTag }
 func (t *link) TakesCUDA() bool        { return t.cuda }
-func (t *link) Idle(polls int)         { idle(polls) }
 
 // call calls the library where and how it may be, and reports whether that
 // went well. If not, the run fails. The caller holds mu.
@@ -149,13 +148,13 @@ func (t *link) begin(o op, f dynlib.Func, args ...uintptr) {
 	}
 	if t.call(f, args...) {
 		t.ops = append(t.ops, o)
-		t.handles = append(t.handles, unsafe.Slice((*byte)(unsafe.Pointer(&t.out.handle)), t.RequestBytes)...)
+		t.handles = append(t.handles, unsafe.Slice((*byte)(unsafe.Pointer(&t.out.request)), t.RequestBytes)...)
 	} else if o.data.Device != 0 {
 		t.onDevice--
 	}
 }
 
-func (t *link) request() uintptr { return uintptr(unsafe.Pointer(&t.out.handle)) }
+func (t *link) request() uintptr { return uintptr(unsafe.Pointer(&t.out.request)) }
 
 // Send implements [transport.Transport].
 func (t *link) Send(to int, e transport.Envelope, src transport.Data, done transport.Completion) {
@@ -190,10 +189,12 @@ func (t *link) Poll() bool {
 	defer t.polling.Unlock()
 
 	t.mu.Lock()
-	for ; t.posted < t.consumed+ringSize; t.posted++ {
+	// Receives from any source that stand posted would save a call, but MPICH 5.0
+	// over UCX never completes one that matches a half-arrived message.
+	for ; t.posted < t.consumed+ringSize && t.claim(uintptr(t.AnySource), 0, t.envelopes); t.posted++ {
 		slot := t.posted % ringSize
-		t.begin(op{slot: slot + 1}, t.Irecv, uintptr(unsafe.Pointer(t.ring[slot])), unsafe.Sizeof(packet{}), t.Byte,
-			uintptr(t.AnySource), 0, t.envelopes, t.request())
+		t.begin(op{slot: slot + 1}, t.Imrecv, uintptr(unsafe.Pointer(t.ring[slot])), unsafe.Sizeof(packet{}), t.Byte,
+			uintptr(unsafe.Pointer(&t.out.message)), t.request())
 	}
 	t.probe()
 	progressed := t.test()
@@ -209,6 +210,13 @@ func (t *link) Poll() bool {
 		t.deliver(t.ring[t.consumed%ringSize])
 	}
 	return progressed
+}
+
+// claim reports whether a message has come, and takes it out of the library's
+// matching into t.out.message. The caller holds mu.
+func (t *link) claim(from, tag, communicator uintptr) bool {
+	return t.call(t.Improbe, from, tag, communicator, uintptr(unsafe.Pointer(&t.out.number)),
+		uintptr(unsafe.Pointer(&t.out.message)), uintptr(t.StatusIgnore)) && t.out.number != 0
 }
 
 // test notes and forgets the ops that have ended. The caller holds both locks.

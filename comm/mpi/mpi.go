@@ -63,6 +63,9 @@ func start(l transport.Launcher, inbox transport.Inbox) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
+	if l.Family != transport.Either && l.Family != lib.family {
+		return nil, lib.mismatch(l, "it is another MPI")
+	}
 	t := newLink(lib, inbox)
 	go func() {
 		runtime.LockOSThread() // for good: the thread ends with the goroutine
@@ -77,6 +80,10 @@ func start(l transport.Launcher, inbox transport.Inbox) (*link, error) {
 	}
 	gpudirect.Wanted.Store(t.cuda)
 	return t, nil
+}
+
+func (l *library) mismatch(launcher transport.Launcher, sign string) error {
+	return fmt.Errorf("%v %w, %s: %s. Use this library's own launcher, or set %s to the launcher's library", l, errMismatch, launcher.Name, sign, libraryEnv)
 }
 
 // onMainThread calls f on the thread that initialises MPI. One goroutine at a time may.
@@ -108,8 +115,7 @@ func (t *link) initialise(l transport.Launcher) error {
 	// A library that does not know the launcher starts each process as a world of its own.
 	if p := t.place; p.Size == 1 || l.Size != 0 && p.Size != l.Size {
 		t.leave()
-		return fmt.Errorf("%v %w: it finds %d of the ranks of %s. Start with that library's launcher, or set %s to the launcher's library",
-			t.library, errMismatch, p.Size, l.Name, libraryEnv)
+		return t.mismatch(l, fmt.Sprintf("it finds %d of the ranks", p.Size))
 	}
 	return cmp.Or(t.communicators(), t.capabilities())
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // patience bounds a run, which ends long before unless it hangs.
-const patience = 4 * time.Minute
+const patience = 3 * time.Minute
 
 // local keeps each library on this machine, whichever launcher starts it.
 var local = []string{

@@ -70,8 +70,6 @@ type Transport interface {
 	Send(to int, e Envelope, src Data, done Completion)
 	// Poll moves messages on, and reports whether any arrived or ended.
 	Poll() bool
-	// Idle gives the processor away after so many polls in a row found nothing.
-	Idle(polls int)
 	// Abort passes the first failure that this rank knows of to the Inbox of
 	// every other. When it returns, no Data is touched any more.
 	Abort(rank int, err error)

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package transport
+
+import "time"
+
+func yield() {}
+
+func nap() { time.Sleep(50 * time.Microsecond) }
