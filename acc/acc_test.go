@@ -203,7 +203,7 @@ func (k axpy) Run(b kernel.Block) {
 func TestEachVersionOfAKernelIsCompiledOnce(t *testing.T) {
 	var compiled atomic.Int32
 	dev := open(t, "serial", acc.Config{OnCompile: func(c *acc.Code) {
-		if _, ok := c.Kernel.(axpy); !ok || c.IR.Name != "acc_test.axpy" || c.Listing == "" {
+		if _, ok := c.Kernel.(axpy); !ok || c.IR.Name != "acc_test.axpy" || c.Listing() == "" {
 			t.Errorf("the observer was given %+v", c)
 		}
 		compiled.Add(1)

@@ -59,21 +59,18 @@ func (d *Device) MemoryInfo() (free, total int64, err error) { return d.state().
 type Code struct {
 	Kernel kernel.Kernel
 	// IR is shared with the device and must not be changed.
-	IR *ir.Kernel
-	// Listing is the backend's code: assembly, OpenCL C or CUDA C.
-	Listing string
+	IR      *ir.Kernel
+	program *device.Program
 }
 
-func codeOf(p *device.Program, k kernel.Kernel) (*Code, error) {
-	c := &Code{Kernel: k, IR: p.IR}
-	err := p.Device.Use(func() error {
-		c.Listing = p.Code.Listing()
+// Listing returns the backend's code: assembly, OpenCL C or CUDA C. On a CPU that
+// takes longer than compiling did. It is empty once the device has been closed.
+func (c *Code) Listing() (text string) {
+	_ = c.program.Device.Use(func() error {
+		text = c.program.Code.Listing()
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	return text
 }
 
 // Compile returns the code that a launch of k would run, compiling it if no
@@ -84,10 +81,13 @@ func (d *Device) Compile(k kernel.Kernel) (*Code, error) {
 		return nil, err
 	}
 	p, err := d.state().Program(b)
+	if err == nil { // A closed device may still have the program.
+		err = d.state().Use(func() error { return nil })
+	}
 	if err != nil {
 		return nil, err
 	}
-	return codeOf(p, k)
+	return &Code{k, p.IR, p}, nil
 }
 
 // Backend returns the backend's own device, from which that backend's package

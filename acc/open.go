@@ -96,11 +96,7 @@ func Open(backendName string, index int, c Config) (*Device, error) {
 func Adopt(d backend.Device, c Config) *Device {
 	var observer device.Observer
 	if c.OnCompile != nil {
-		observer = func(p *device.Program, k kernel.Kernel) {
-			if code, err := codeOf(p, k); err == nil {
-				c.OnCompile(code)
-			}
-		}
+		observer = func(p *device.Program, k kernel.Kernel) { c.OnCompile(&Code{k, p.IR, p}) }
 	}
 	return (*Device)(device.New(d, !c.Exact, observer))
 }

@@ -137,7 +137,7 @@ func TestKernelThatSpillsIsBuiltAgainWithAllRegisters(t *testing.T) {
 	for local, want := range map[int]string{0: "__launch_bounds__(256)", 16: "__launch_bounds__(256, 1)"} {
 		d.set("local bytes", local)
 		var listing string
-		works(t, openWith(t, cuda.Name, 0, acc.Config{OnCompile: func(code *acc.Code) { listing = code.Listing }}))
+		works(t, openWith(t, cuda.Name, 0, acc.Config{OnCompile: func(code *acc.Code) { listing = code.Listing() }}))
 		if !strings.Contains(listing, want) {
 			t.Errorf("with %d local bytes there is no %s in:\n%s", local, want, listing)
 		}

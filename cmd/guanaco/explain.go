@@ -82,7 +82,7 @@ func (c *explainCmd) show(w io.Writer, dev *acc.Device, bound *compile.Binding) 
 		fmt.Fprintf(w, "-- IR\n%v\n", code.IR)
 	}
 	if c.Show != "ir" {
-		fmt.Fprintf(w, "-- %s\n%s\n", dev.Properties().Engine, code.Listing)
+		fmt.Fprintf(w, "-- %s\n%s\n", dev.Properties().Engine, code.Listing())
 	}
 	return nil
 }
