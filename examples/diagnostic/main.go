@@ -2,16 +2,21 @@
 //
 // A cold plasma is set swinging. The kernel sums the power q v·E that the field
 // gives the electrons, which swings at twice the plasma frequency.
+//
+// It runs on the ranks of an MPI launcher, or with -ranks on so many in one process.
 package main
 
 import (
 	"context"
 	"embed"
+	"flag"
 	"fmt"
 	"log"
 	"math"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/comm"
+	_ "github.com/guanaco-hpc/guanaco/comm/mpi"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/field"
@@ -49,12 +54,15 @@ func power(ctx context.Context, s *sim.Simulation, species string) (float64, err
 		return 0, err
 	}
 	k := Power{cloud, s.Probe(), make([]float64, cloud.Blocks())}
-	err = s.Launch(ctx, cloud.Blocks(), k)
-	var total float64
-	for _, sum := range k.Sums {
-		total += sum
+	if err := s.Launch(ctx, cloud.Blocks(), k); err != nil {
+		return 0, err
 	}
-	return sim.ElementaryCharge * sim.SpeedOfLight * total, err
+	total := []float64{0}
+	for _, sum := range k.Sums {
+		total[0] += sum
+	}
+	err = comm.AllReduce(s.Comm(), comm.Sum, total) // the cloud has only this rank's particles
+	return sim.ElementaryCharge * sim.SpeedOfLight * total[0], err
 }
 
 const (
@@ -67,7 +75,7 @@ const (
 var omega = sim.ElementaryCharge * math.Sqrt(density/(sim.Permittivity*sim.ElectronMass))
 
 // measure returns the power at each eighth of half a plasma period.
-func measure(ctx context.Context) ([]float64, error) {
+func measure(ctx context.Context, ranks *comm.Comm) ([]float64, error) {
 	dev, err := acc.Default()
 	if err != nil {
 		return nil, err
@@ -80,7 +88,7 @@ func measure(ctx context.Context) ([]float64, error) {
 			Density: formula.Constant(density), Lattice: []int{8},
 			Momentum: [3]sim.Formula{formula.MustParse(fmt.Sprintf("%g * sin(2 * pi * x / %g)", swing, length))},
 		}},
-	})
+	}, sim.WithRanks(ranks, nil))
 	if err != nil {
 		return nil, err
 	}
@@ -98,11 +106,18 @@ func measure(ctx context.Context) ([]float64, error) {
 }
 
 func main() {
-	powers, err := measure(context.Background())
+	n := flag.Int("ranks", 0, "how many ranks share the box")
+	flag.Parse()
+	err := comm.Run(context.Background(), *n, func(ctx context.Context, ranks *comm.Comm) error {
+		powers, err := measure(ctx, ranks)
+		if ranks.Rank() == 0 {
+			for i, p := range powers {
+				fmt.Printf("%d/16 of a period: %+.3g W/m²\n", i+1, p)
+			}
+		}
+		return err
+	})
 	if err != nil {
 		log.Fatal(err)
-	}
-	for i, p := range powers {
-		fmt.Printf("%d/16 of a period: %+.3g W/m²\n", i+1, p)
 	}
 }

@@ -1,5 +1,5 @@
-// Package hdf5 writes a tree of groups, datasets and attributes to a file,
-// through the HDF5 library, which it loads at run time.
+// Package hdf5 writes groups, datasets and attributes to a file, large datasets
+// piece by piece, through the HDF5 library, which it loads at run time.
 package hdf5
 
 import (
@@ -22,12 +22,15 @@ const (
 	truncate   = 2 // H5F_ACC_TRUNC
 	scalar     = 0 // H5S_SCALAR
 	walkUpward = 0 // H5E_WALK_UPWARD
+	selectSet  = 0 // H5S_SELECT_SET
+
+	unlimited = ^uint64(0) // H5S_UNLIMITED
 )
 
 // A Library is HDF5. Its methods may be called from several goroutines at once.
 type Library struct {
 	api   api
-	types map[string]id // by the name of the library's variable
+	named map[string]id // by the name of the library's variable
 }
 
 type api struct {
@@ -39,7 +42,6 @@ type api struct {
 	CreateFile     dynlib.Func `c:"H5Fcreate"`
 	CloseFile      dynlib.Func `c:"H5Fclose"`
 	CreateGroup    dynlib.Func `c:"H5Gcreate2"`
-	CloseGroup     dynlib.Func `c:"H5Gclose"`
 	CreateSpace    dynlib.Func `c:"H5Screate"`
 	CreateSimple   dynlib.Func `c:"H5Screate_simple"`
 	CloseSpace     dynlib.Func `c:"H5Sclose"`
@@ -51,16 +53,29 @@ type api struct {
 	CloseAttr      dynlib.Func `c:"H5Aclose"`
 	CreateDataset  dynlib.Func `c:"H5Dcreate2"`
 	WriteDataset   dynlib.Func `c:"H5Dwrite"`
-	CloseDataset   dynlib.Func `c:"H5Dclose"`
+	Extend         dynlib.Func `c:"H5Dset_extent"`
+	Select         dynlib.Func `c:"H5Sselect_hyperslab"`
+	Exists         dynlib.Func `c:"H5Lexists"`
+	OpenObject     dynlib.Func `c:"H5Oopen"`
+	CloseObject    dynlib.Func `c:"H5Oclose"`
+	CreateList     dynlib.Func `c:"H5Pcreate"`
+	SetChunk       dynlib.Func `c:"H5Pset_chunk"`
+	SetMakeParents dynlib.Func `c:"H5Pset_create_intermediate_group"`
+	SetLocking     dynlib.Func `c:"H5Pset_file_locking,optional"` // since 1.10.7
+	CloseList      dynlib.Func `c:"H5Pclose"`
 }
 
-// The library's variables that name types.
+// The library's variables that name types, and classes of property lists.
 const (
 	typeFloat32 = "H5T_NATIVE_FLOAT_g"
 	typeFloat64 = "H5T_NATIVE_DOUBLE_g"
 	typeUint32  = "H5T_NATIVE_UINT32_g"
 	typeUint64  = "H5T_NATIVE_UINT64_g"
 	typeString  = "H5T_C_S1_g"
+
+	datasetCreation = "H5P_CLS_DATASET_CREATE_ID_g"
+	fileAccess      = "H5P_CLS_FILE_ACCESS_ID_g"
+	linkCreation    = "H5P_CLS_LINK_CREATE_ID_g"
 )
 
 // calls is held over every call of the library, of which most builds are not thread-safe.
@@ -90,7 +105,7 @@ func Load() (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Library{types: map[string]id{}}
+	l := &Library{named: map[string]id{}}
 	if err := loaded.Bind(&l.api); err != nil {
 		return nil, err
 	}
@@ -106,12 +121,12 @@ func Load() (*Library, error) {
 		return nil, fmt.Errorf("%s does not start", loaded.Path)
 	}
 	// These have their values only now.
-	for _, name := range []string{typeFloat32, typeFloat64, typeUint32, typeUint64, typeString} {
+	for _, name := range []string{typeFloat32, typeFloat64, typeUint32, typeUint64, typeString, fileAccess, datasetCreation, linkCreation} {
 		address, err := loaded.Require(name)
 		if err != nil {
 			return nil, err
 		}
-		l.types[name] = *(*id)(dynlib.Pointer(uintptr(address)))
+		l.named[name] = *(*id)(dynlib.Pointer(uintptr(address)))
 	}
 	return l, nil
 }

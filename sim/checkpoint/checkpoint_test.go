@@ -32,14 +32,14 @@ func (s *raw) Restore(r io.Reader, _ int64) (err error) {
 	return err
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func encode(t *testing.T, sections ...[]byte) []byte {
+func encode(t testing.TB, sections ...[]byte) []byte {
 	t.Helper()
 	var file bytes.Buffer
 	w := NewWriter(&file)

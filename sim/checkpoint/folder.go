@@ -54,9 +54,6 @@ func (f Folder) list() ([]entry, error) {
 // Write adds the checkpoint of a step and returns its path. Only when that is on
 // the disk does it remove all but the newest keep, and what a killed run left half written.
 func (f Folder) Write(step, keep int, save func(*Writer) error) (string, error) {
-	if err := os.MkdirAll(string(f), 0o777); err != nil {
-		return "", err
-	}
 	path := filepath.Join(string(f), fmt.Sprintf("step_%06d.ckpt", step))
 	err := durable.Write(path, func(file io.Writer) error {
 		w := NewWriter(file)
@@ -72,7 +69,7 @@ func (f Folder) Write(step, keep int, save func(*Writer) error) (string, error) 
 	for _, e := range entries {
 		switch {
 		case e.partial || keep <= 0 && e.step < step:
-			err = errors.Join(err, os.Remove(e.path))
+			err = errors.Join(err, durable.Remove(e.path))
 		case e.step <= step:
 			keep--
 		}

@@ -35,9 +35,9 @@ func (s Selection) Beam(ctx context.Context) (Beam, error) {
 		if err := s.sim.Launch(ctx, len(k.Partial), k); err != nil {
 			return Beam{}, err
 		}
-		var total sums
-		for _, part := range k.Partial {
-			total.add(part)
+		total, err := combine(s.sim.Comm(), sums{}, k.Partial, (*sums).add)
+		if err != nil {
+			return Beam{}, err
 		}
 		w := total.Weight
 		if w == 0 {

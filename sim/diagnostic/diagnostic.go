@@ -3,12 +3,17 @@
 //
 // Its kernels have only what any other has: a [particle.Cloud] and a probe of the
 // fields. They change nothing in the run, and no result depends on the number of workers.
+//
+// On several ranks each measurement is a collective, and is of the whole box. Sums
+// are the same on every rank, and lists are on rank 0.
 package diagnostic
 
 import (
 	"cmp"
 	"embed"
+	"slices"
 
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/formula"
@@ -47,6 +52,26 @@ func Energy(s sim.Species, p particle.Particle) float64 {
 // restEnergy returns mc² in eV.
 func restEnergy(s sim.Species) float64 {
 	return s.Mass * sim.SpeedOfLight * sim.SpeedOfLight / sim.ElementaryCharge
+}
+
+// combine adds up the parts that the blocks of every rank have found, in a fixed order, for all ranks.
+func combine[T any](c *comm.Comm, nothing T, blocks []T, add func(*T, T)) (T, error) {
+	sum := func(parts []T) []T {
+		total := nothing
+		for _, part := range parts {
+			add(&total, part)
+		}
+		return []T{total}
+	}
+	ranks, err := comm.Gather(c, 0, sum(blocks))
+	if err != nil {
+		return nothing, err
+	}
+	total, err := comm.Broadcast(c, 0, sum(slices.Concat(ranks...)))
+	if err != nil {
+		return nothing, err
+	}
+	return total[0], nil
 }
 
 // A set is a selection within a kernel.

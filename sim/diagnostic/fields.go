@@ -2,7 +2,9 @@ package diagnostic
 
 import (
 	"context"
+	"slices"
 
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/field"
@@ -15,10 +17,34 @@ type Reading struct {
 	Inside bool
 }
 
-// Fields returns a reading at each place of the lab frame.
+// Fields returns a reading at each place of the lab frame. The places are rank 0's, and so are the readings.
 func Fields(ctx context.Context, s *sim.Simulation, places [][3]float64) ([]Reading, error) {
+	places, err := comm.Broadcast(s.Comm(), 0, places)
+	if err != nil {
+		return nil, err
+	}
 	k := read{s.Probe(), places, make([]Reading, len(places))}
-	return k.Readings, s.Launch(ctx, len(places)/1024+1, k)
+	if err := s.Launch(ctx, len(places)/1024+1, k); err != nil {
+		return nil, err
+	}
+	type found struct {
+		Reading
+		place int
+	}
+	var mine []found
+	for i, r := range k.Readings {
+		if r.Inside {
+			mine = append(mine, found{r, i})
+		}
+	}
+	ranks, err := comm.Gather(s.Comm(), 0, mine)
+	if ranks == nil {
+		return nil, err
+	}
+	for _, f := range slices.Concat(ranks...) {
+		k.Readings[f.place] = f.Reading
+	}
+	return k.Readings, nil
 }
 
 type read struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim/formula"
 	"github.com/guanaco-hpc/guanaco/sim/particle"
@@ -45,11 +46,9 @@ func (s Selection) Histogram(ctx context.Context, axes ...Axis) (Histogram, erro
 	if err := s.sim.Launch(ctx, blocks, survey); err != nil {
 		return Histogram{}, err
 	}
-	all := emptyExtent()
-	for _, e := range survey.Partial {
-		all.Weight += e.Weight
-		all.X.cover(e.X.Low, e.X.High)
-		all.Y.cover(e.Y.Low, e.Y.High)
+	all, err := combine(s.sim.Comm(), emptyExtent(), survey.Partial, (*extent).add)
+	if err != nil {
+		return Histogram{}, err
 	}
 	_, exponent := math.Frexp(all.Weight)
 	k := tally{Plane: points, Scale: math.Ldexp(1, 62-exponent), Sums: make([]int64, x.Bins*y.Bins)}
@@ -64,6 +63,9 @@ func (s Selection) Histogram(ctx context.Context, axes ...Axis) (Histogram, erro
 		k.Local = len(k.Sums)
 	}
 	if err := s.sim.Launch(ctx, blocks, k); err != nil {
+		return Histogram{}, err
+	}
+	if err := comm.AllReduce(s.sim.Comm(), comm.Sum, k.Sums); err != nil {
 		return Histogram{}, err
 	}
 	for _, sum := range k.Sums {
@@ -119,6 +121,12 @@ func (i interval) holds(v float64) bool {
 type extent struct {
 	Weight float64
 	X, Y   interval
+}
+
+func (e *extent) add(more extent) {
+	e.Weight += more.Weight
+	e.X.cover(more.X.Low, more.X.High)
+	e.Y.cover(more.Y.Low, more.Y.High)
 }
 
 func emptyExtent() extent {

@@ -2,6 +2,7 @@ package openpmd
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/guanaco-hpc/guanaco/internal/hdf5"
@@ -30,30 +31,15 @@ func describe(q sim.Quantity, names map[string]string) mesh {
 	return mesh{name: "chargeDensity", dimension: dimension{-3, 0, 1, 1}, components: []sim.Quantity{q}}
 }
 
-// Bytes returns about how many bytes the meshes take on the device, and how many a snapshot takes
-// on the host, given the number of particles in the run.
-func (c Contents) Bytes(config sim.Config, particles int64) (device, host int64) {
-	const wide = 8
-	cells, size := int64(c.Lattice.Count()), int64(4)
-	if config.Numerics.Precision == sim.Float64 {
-		size = wide
-	}
-	for _, q := range c.Meshes {
-		values := cells * int64(len(describe(q, nil).components))
-		if host += values * size; c.Averaged {
-			device, host = device+values*wide, host+values*size
+// Bytes returns about how many bytes the meshes take on the devices of all ranks together.
+func (c Contents) Bytes() int64 {
+	buffers := min(len(c.Meshes), 1) // for the samples of one step
+	if c.Averaged {
+		for _, q := range c.Meshes {
+			buffers += len(describe(q, nil).components)
 		}
 	}
-	if len(c.Meshes) > 0 {
-		device, host = device+cells*wide, host+cells*wide
-	}
-	if len(c.Species) > 0 {
-		share := float64(len(c.Species)) / float64(len(config.Species)*c.ParticleStride) *
-			float64(sim.Lattice{Region: c.Lattice.Region, Stride: [3]int{1, 1, 1}}.Count()) /
-			float64(sim.Lattice{Region: config.Grid.Whole(), Stride: [3]int{1, 1, 1}}.Count())
-		host += int64(share*float64(particles)) * (wide*int64(len(config.Grid.Cells)+1) + 3*size)
-	}
-	return device, host
+	return 8 * int64(buffers) * int64(c.Lattice.Count())
 }
 
 func (s *Series) planMeshes(ctx context.Context) error {
@@ -101,40 +87,41 @@ func slowestFirst[T any](c sim.Config, value func(sim.Axis) T) []T {
 	return values
 }
 
-func (s *Series) mesh(ctx context.Context, m mesh) (*hdf5.Node, error) {
-	record := group(hdf5.Attributes{})
+// mesh streams a record's components to their path, and returns its node.
+func (s *Series) mesh(ctx context.Context, to store, at string, m mesh) (*hdf5.Node, error) {
+	shape := func(of [3]int) []uint64 {
+		return slowestFirst(s.config, func(a sim.Axis) uint64 { return uint64(of[a]) })
+	}
+	record, whole := group(hdf5.Attributes{}), shape(s.contents.Lattice.Size())
 	for i, q := range m.components {
-		var values *sim.Mesh
+		component, at := record, at
+		if len(m.components) > 1 {
+			name := sim.Axis(i).String()
+			component, at = group(hdf5.Attributes{}), path.Join(at, name)
+			record.Children[name] = component
+		}
+		component.Attributes["unitSI"] = 1.0
+		component.Attributes["position"] = slowestFirst(s.config, func(a sim.Axis) float64 { return q.Offset()[a] / float64(s.contents.Lattice.Stride[a]) })
+		put := func(first [3]int, piece *sim.Mesh) error {
+			if i == 0 && first == [3]int{} {
+				s.label(record.Attributes, m, piece)
+			}
+			return to.Put(at, hdf5.Slab{Whole: whole, First: shape(first), Size: shape(piece.Size)}, s.narrow(piece.Values))
+		}
 		var err error
 		if m.means != nil {
-			values, err = m.means[i].Mesh()
+			err = m.means[i].Pieces(put)
 		} else {
-			values, err = s.sim.Sample(ctx, q, s.contents.Lattice)
+			err = s.sim.SamplePieces(ctx, q, s.contents.Lattice, put)
 		}
 		if err != nil {
 			return nil, err
-		}
-		component := &hdf5.Node{
-			Data:  s.narrow(values.Values),
-			Shape: slowestFirst(s.config, func(a sim.Axis) uint64 { return uint64(values.Size[a]) }),
-			Attributes: hdf5.Attributes{
-				"unitSI":   1.0,
-				"position": slowestFirst(s.config, func(a sim.Axis) float64 { return q.Offset()[a] / float64(s.contents.Lattice.Stride[a]) }),
-			},
-		}
-		if len(m.components) == 1 {
-			record = component
-		} else {
-			record.Children[sim.Axis(i).String()] = component
-		}
-		if i == 0 {
-			s.label(record.Attributes, m, values)
 		}
 	}
 	return record, nil
 }
 
-// label gives a record the attributes that its components share, from the first of them.
+// label gives a record the attributes that its components share, from the first piece of the first.
 func (s *Series) label(a hdf5.Attributes, m mesh, first *sim.Mesh) {
 	a["geometry"], a["dataOrder"], a["fieldSmoothing"] = "cartesian", "C", "none"
 	a["axisLabels"] = slowestFirst(s.config, sim.Axis.String)

@@ -6,110 +6,37 @@ import (
 	"slices"
 
 	"github.com/guanaco-hpc/guanaco/internal/hdf5"
-	"github.com/guanaco-hpc/guanaco/kernel"
-	"github.com/guanaco-hpc/guanaco/kernel/rand"
 	"github.com/guanaco-hpc/guanaco/sim"
 )
 
-// A selection is the particles that go into a file, with a slice for each attribute.
-type selection struct {
-	position [3][]float64
-	momentum [3]any
-	weight   []float64
-	charge   []float32 // of an ionizing species, over e
-	id       []uint64
-}
-
-func choose[T kernel.Float](ctx context.Context, s *Series, species sim.Species) (selection, error) {
-	var p selection
-	var momentum [3][]T
-	lo, hi := s.sim.Bounds(s.contents.Lattice.Region)
-	dims, stride, whole := len(s.config.Grid.Cells), s.contents.ParticleStride, s.config.Grid.Whole()
-	// Arrays that grew as they filled would leave several times their size as garbage.
-	// Room that a region leaves unused is never touched.
-	stored, err := s.sim.Stored(species.Name)
-	if err != nil {
-		return p, err
-	}
-	room := min(stored, stored/stride+stored/stride/8+1)
-	for axis := range dims {
-		p.position[axis] = make([]float64, 0, room)
-	}
-	for axis := range momentum {
-		momentum[axis] = make([]T, 0, room)
-	}
-	if p.weight = make([]float64, 0, room); species.IDs {
-		p.id = make([]uint64, 0, room)
-	}
-	err = s.sim.EachParticle(ctx, species.Name, func(item sim.Particle) {
-		for axis, at := range item.Position[:dims] {
-			// The faces of the box are not tested, so that rounding loses no particle there.
-			if r := s.contents.Lattice; r.Lo[axis] > 0 && at < lo[axis] || r.Hi[axis] < whole.Hi[axis] && at >= hi[axis] {
-				return
-			}
-		}
-		if stride > 1 && lot(item)%uint64(stride) != 0 {
-			return
-		}
-		for axis := range dims {
-			p.position[axis] = append(p.position[axis], item.Position[axis])
-		}
-		for axis, u := range item.Momentum {
-			momentum[axis] = append(momentum[axis], T(u))
-		}
-		if species.Ionization != nil {
-			p.charge = append(p.charge, float32(item.Charge))
-		}
-		if p.weight = append(p.weight, item.Weight*float64(stride)); species.IDs {
-			p.id = append(p.id, item.ID)
-		}
-	})
-	p.momentum = [3]any{momentum[0], momentum[1], momentum[2]}
-	return p, err
-}
-
-// lot draws a number that a particle with an id keeps for life. Taking every
-// nth in storage would favour some cells over others.
-func lot(p sim.Particle) uint64 {
-	key := p.ID
-	if key == 0 {
-		key = math.Float64bits(p.Position[sim.X]) ^ 3*math.Float64bits(p.Position[sim.Y]) ^ 5*math.Float64bits(p.Position[sim.Z])
-	}
-	return uint64(rand.At(0, 0, key)[0])
-}
-
-func (s *Series) species(ctx context.Context, name string) (*hdf5.Node, error) {
-	species := sim.Species{Name: name} // for which choose reports that there is none
+// species streams the particles to their path, and returns their node.
+func (s *Series) species(ctx context.Context, to store, at, name string) (*hdf5.Node, error) {
+	species := sim.Species{Name: name} // for which the simulation reports that there is none
 	index := slices.IndexFunc(s.config.Species, func(s sim.Species) bool { return s.Name == name })
 	if index >= 0 {
 		species = s.config.Species[index]
 	}
 	species.IDs = species.IDs || species.Ionization != nil
-	pick := choose[float32]
-	if s.config.Numerics.Precision == sim.Float64 {
-		pick = choose[float64]
-	}
-	p, err := pick(ctx, s, species)
-	if err != nil {
+	p := &stream{series: s, to: to, at: at, species: species, index: index}
+	if err := p.run(ctx); err != nil {
 		return nil, err
 	}
-	n := len(p.weight)
 	constant := func(value float64) *hdf5.Node {
-		return group(hdf5.Attributes{"value": value, "shape": []uint64{uint64(n)}, "unitSI": 1.0})
+		return group(hdf5.Attributes{"value": value, "shape": []uint64{p.count}, "unitSI": 1.0})
 	}
 	dims := len(s.config.Grid.Cells)
-	momentum := record(vector(3, func(a sim.Axis) *hdf5.Node { return dataset(p.momentum[a], species.Mass*sim.SpeedOfLight) }), dimension{1, 1, -1}, 1)
+	momentum := record(vector(3, func(sim.Axis) *hdf5.Node { return dataset(nil, species.Mass*sim.SpeedOfLight) }), dimension{1, 1, -1}, 1)
 	if s.sim.Step() > 0 {
 		momentum.Attributes["timeOffset"] = -s.dt / 2
 	}
-	weighting := record(dataset(p.weight, 1), dimension{}, 1)
+	weighting := record(dataset(nil, 1), dimension{}, 1)
 	weighting.Attributes["macroWeighted"] = uint32(1)
 	charge := constant(species.Charge)
 	if species.Ionization != nil {
-		charge = dataset(p.charge, sim.ElementaryCharge)
+		charge = dataset(nil, sim.ElementaryCharge)
 	}
 	node := &hdf5.Node{Attributes: s.methods(species), Children: map[string]*hdf5.Node{
-		"position":        record(vector(dims, func(a sim.Axis) *hdf5.Node { return dataset(p.position[a], 1) }), dimension{1}, 0),
+		"position":        record(vector(dims, func(sim.Axis) *hdf5.Node { return dataset(nil, 1) }), dimension{1}, 0),
 		"positionOffset":  record(vector(dims, func(sim.Axis) *hdf5.Node { return constant(0) }), dimension{1}, 0),
 		"momentum":        momentum,
 		"weighting":       weighting,
@@ -118,30 +45,15 @@ func (s *Series) species(ctx context.Context, name string) (*hdf5.Node, error) {
 		"particlePatches": s.patch(p),
 	}}
 	if species.IDs {
-		makeUnique(p.id, index)
-		node.Children["id"] = record(dataset(p.id, 1), dimension{}, 0)
+		node.Children["id"] = record(dataset(nil, 1), dimension{}, 0)
 	}
 	return node, nil
 }
 
-// makeUnique turns the ids of one species into ids that no other has, as the standard asks. Those of
-// loaded particles count from 0 in each species. Those of freed electrons have the top bit, and name their ion already.
-func makeUnique(ids []uint64, species int) {
-	const loadedBits = 50
-	for i, id := range ids {
-		if id>>63 == 0 {
-			ids[i] |= uint64(species) << loadedBits
-		}
-	}
-}
-
-// span returns a patch's offset and extent along an axis: those of lo up to hi, unless a particle lies on or past
-// a face. The standard leaves the upper bound out of the patch.
-func span(lo, hi float64, places []float64) (offset, extent float64) {
-	last := math.Inf(-1)
-	if len(places) > 0 {
-		lo, last = min(lo, slices.Min(places)), slices.Max(places)
-	}
+// span returns a patch's offset and extent along an axis: those of lo up to hi, unless the first or last particle
+// lies on or past a face. The standard leaves the upper bound out of the patch.
+func span(lo, hi, first, last float64) (offset, extent float64) {
+	lo = min(lo, first)
 	if lo+(hi-lo) > last {
 		return lo, hi - lo
 	}
@@ -150,11 +62,11 @@ func span(lo, hi float64, places []float64) (offset, extent float64) {
 }
 
 // patch describes the particles as one patch, which is the region.
-func (s *Series) patch(p selection) *hdf5.Node {
+func (s *Series) patch(p *stream) *hdf5.Node {
 	lo, hi := s.sim.Bounds(s.contents.Lattice.Region)
 	var offset, extent [3]float64
-	for axis, places := range p.position {
-		offset[axis], extent[axis] = span(lo[axis], hi[axis], places)
+	for axis := range s.config.Grid.Cells {
+		offset[axis], extent[axis] = span(lo[axis], hi[axis], p.first[axis], p.last[axis])
 	}
 	length := func(of func(sim.Axis) float64) *hdf5.Node {
 		v := vector(len(s.config.Grid.Cells), func(a sim.Axis) *hdf5.Node { return dataset([]float64{of(a)}, 1) })
@@ -162,13 +74,14 @@ func (s *Series) patch(p selection) *hdf5.Node {
 		return v
 	}
 	return &hdf5.Node{Children: map[string]*hdf5.Node{
-		"numParticles":       dataset([]uint64{uint64(len(p.weight))}, 1),
+		"numParticles":       dataset([]uint64{p.count}, 1),
 		"numParticlesOffset": dataset([]uint64{0}, 1),
 		"offset":             length(func(a sim.Axis) float64 { return offset[a] }),
 		"extent":             length(func(a sim.Axis) float64 { return extent[a] }),
 	}}
 }
 
+// dataset returns the node of some values, or with nil that of values which were streamed.
 func dataset(values any, unit float64) *hdf5.Node {
 	return &hdf5.Node{Data: values, Attributes: hdf5.Attributes{"unitSI": unit}}
 }

@@ -82,6 +82,9 @@ func (r *run) openInstrument(d deck.Diagnostic) (recorder, error) {
 		in.measure, columns = in.passages, particleColumns
 		in.gate, err = r.sim.WatchExits(in.species().Name)
 	}
+	if in.gate != nil {
+		r.gated = append(r.gated, in)
+	}
 	if err == nil {
 		in.file, err = r.table(in.path()+".csv", append([]string{"step", "time"}, columns...))
 	}
@@ -108,19 +111,14 @@ func (in *instrument) record(ctx context.Context, last bool) error {
 		}
 	}
 	if due || in.rows.Len() > maxPending {
-		return in.write()
+		return in.flush()
 	}
 	return nil
 }
 
-// flush empties the gate too: a checkpoint comes before its step's record, and does not hold the gate.
 func (in *instrument) flush() error {
-	if in.gate != nil {
-		if err := in.once(context.Background()); err != nil {
-			return err
-		}
-	}
-	return in.write()
+	_, err := in.rows.WriteTo(in.file)
+	return err
 }
 
 func (in *instrument) once(ctx context.Context) error {
@@ -129,11 +127,6 @@ func (in *instrument) once(ctx context.Context) error {
 	}
 	in.measured = in.run.sim.Step()
 	return in.measure(ctx)
-}
-
-func (in *instrument) write() error {
-	_, err := in.rows.WriteTo(in.file)
-	return err
 }
 
 // row adds one, with whole numbers after the time and then the others.
@@ -165,7 +158,7 @@ func (in *instrument) bins(ctx context.Context) error {
 		return err
 	}
 	h, err := selection.Histogram(ctx, in.Axes...)
-	if err != nil {
+	if err != nil || !in.run.root {
 		return err
 	}
 	if in.histogram = &h; in.Kind == deck.ChargeStates {
@@ -212,8 +205,10 @@ func (in *instrument) probe(ctx context.Context) error {
 		}
 	}
 	readings, err := diagnostic.Fields(ctx, s, [][3]float64{place})
-	if r := readings[0]; err == nil && r.Inside {
-		in.row(nil, slices.Concat(place[:], r.E[:], r.B[:])...)
+	for _, r := range readings {
+		if r.Inside {
+			in.row(nil, slices.Concat(place[:], r.E[:], r.B[:])...)
+		}
 	}
 	return err
 }

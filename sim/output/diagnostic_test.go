@@ -14,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/deck"
 )
@@ -45,22 +44,23 @@ exits = {period = 7, species = "e"}
 `
 )
 
-func runDeck(t *testing.T, text string, o Options, set ...string) {
+func readDeck(t testing.TB, text string, set ...string) *deck.Deck {
 	t.Helper()
 	d, err := deck.Read("deck.toml", strings.NewReader(text), deck.Overrides{Set: set})
 	if err != nil {
 		t.Fatal(err)
 	}
-	dev, err := acc.Default()
-	if err == nil {
-		_, err = Run(t.Context(), dev, d, o)
-	}
-	if err != nil {
+	return d
+}
+
+func runDeck(t *testing.T, text string, o Options, set ...string) {
+	t.Helper()
+	if _, err := Run(t.Context(), defaultDevice(t), readDeck(t, text, set...), o); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func fileIn(t *testing.T, dir, name string) []byte {
+func fileIn(t testing.TB, dir, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, name))
 	if err != nil {
@@ -118,9 +118,7 @@ func TestEveryDiagnosticOfAColdStreamHasItsKnownValueAndSurvivesARestart(t *test
 	// The run that is restarted stops at a step with a crossing, and off every period.
 	again, plain := t.TempDir(), t.TempDir()
 	runDeck(t, stream+streamOutputs, Options{Folder: Folder{Path: again}}, "time.steps=13")
-	untracked, _ := deck.Read("deck.toml", strings.NewReader(stream), deck.Overrides{})
-	dev, _ := acc.Default()
-	if _, err := Run(t.Context(), dev, untracked, Options{Folder: Folder{again, Resume}}); err == nil || !strings.Contains(err.Error(), `tracked species: is [], but was ["e"]`) {
+	if _, err := Run(t.Context(), defaultDevice(t), readDeck(t, stream), Options{Folder: Folder{again, Resume}}); err == nil || !strings.Contains(err.Error(), `tracked species: is [], but was ["e"]`) {
 		t.Errorf("a restart without the IDs gives %v", err)
 	}
 	runDeck(t, stream+streamOutputs, Options{Folder: Folder{again, Resume}})

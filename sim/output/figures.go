@@ -10,7 +10,7 @@ import (
 	"github.com/guanaco-hpc/guanaco/sim/output/picture"
 )
 
-// writeFigures writes the numbers to look at before a run, as a table for people.
+// writeFigures writes the numbers to look at before a run, as a table for people, with some rows on memory among them.
 func writeFigures(w io.Writer, d *deck.Deck, memory string) error {
 	f, err := d.Config.Figures()
 	if err != nil {
@@ -20,16 +20,15 @@ func writeFigures(w io.Writer, d *deck.Deck, memory string) error {
 	row := func(format string, operands ...any) { fmt.Fprintf(table, format+"\n", operands...) }
 
 	grid := d.Config.Grid
-	var cells, sizes, box []string
+	var sizes, box []string
 	for a, n := range grid.Cells {
-		cells = append(cells, fmt.Sprint(n))
 		sizes = append(sizes, picture.Quantity(grid.CellSize[a], "m"))
 		box = append(box, picture.Quantity(float64(n)*grid.CellSize[a], "m"))
 	}
 	per := extensive(d)
 
 	row("box\t%s", strings.Join(box, " × "))
-	row("cells\t%s, each %s", strings.Join(cells, " × "), strings.Join(sizes, " × "))
+	row("cells\t%s, each %s", product(grid.Cells), strings.Join(sizes, " × "))
 	row("steps\t%d of %.6g s, to %s", d.Steps, f.Dt, picture.Quantity(float64(d.Steps)*f.Dt, "s"))
 	row("Courant margin\t%.6g", f.CourantMargin)
 	for i, l := range d.Config.Lasers {
@@ -43,7 +42,7 @@ func writeFigures(w io.Writer, d *deck.Deck, memory string) error {
 		row("species %s\tpeak density %.6g m⁻³, ωp Δt %.6g, weighting %.6g%s", s.Name, s.PeakDensity, s.PlasmaFrequencyDt, s.Weighting, per)
 	}
 	row("macro particles\t%d if every cell is loaded", f.NominalParticles)
-	row("memory\t%s", memory)
+	row("%s", memory)
 	u := f.Units
 	row("field units\tlength %.6g m, E %.6g V/m, B %.6g T", u.Length, u.Electric, u.Magnetic)
 	if u.Mass > 0 {

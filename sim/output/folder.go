@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
+	"github.com/guanaco-hpc/guanaco/sim/internal/durable"
 	"github.com/guanaco-hpc/guanaco/sim/openpmd"
 )
 
@@ -88,7 +90,7 @@ func results(dir string) ([]string, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if matches(entry.Name()) {
+			if matches(strings.TrimSuffix(entry.Name(), durable.Partial)) {
 				paths = append(paths, filepath.Join(dir, sub, entry.Name()))
 			}
 		}
@@ -112,7 +114,7 @@ func (f Folder) claim() (string, io.Closer, error) {
 func (f Folder) Numbered(n int) string { return fmt.Sprintf("%s-%d", filepath.Clean(f.Path), n) }
 
 func claim(dir string, overwrite bool) (io.Closer, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := durable.MakeFolder(dir); err != nil {
 		return nil, err
 	}
 	held, err := lock(dir)
@@ -123,7 +125,7 @@ func claim(dir string, overwrite bool) (io.Closer, error) {
 		var old []string
 		old, err = results(dir)
 		for _, path := range old {
-			err = errors.Join(err, os.Remove(path))
+			err = errors.Join(err, durable.Remove(path))
 		}
 	}
 	if err == nil {
@@ -140,7 +142,7 @@ func createSummary(dir string) error {
 	if err := checkFree(dir); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(filepath.Join(dir, summaryFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := durable.Open(filepath.Join(dir, summaryFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s %w", dir, ErrOccupied)
 	} else if err != nil {

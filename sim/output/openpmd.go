@@ -4,13 +4,12 @@ import (
 	"context"
 	"math"
 	"path/filepath"
-	"runtime"
 
 	"github.com/guanaco-hpc/guanaco/sim/deck"
 	"github.com/guanaco-hpc/guanaco/sim/openpmd"
 )
 
-// An archivist writes an openPMD file while the simulation goes on.
+// An archivist writes an openPMD file, which reaches the disk while the simulation goes on.
 type archivist struct {
 	deck.OpenPMD
 	background
@@ -60,14 +59,13 @@ func (a *archivist) record(ctx context.Context, last bool) error {
 	if a.series.Average(); !due {
 		return nil
 	}
-	// Waiting, and collecting the last one, keeps it to one snapshot in memory.
+	// Waiting first leaves no draft behind if the last file has failed.
 	if err := a.flush(); err != nil {
 		return err
 	}
-	runtime.GC()
-	snapshot, err := a.series.Snapshot(ctx)
+	commit, err := a.series.Write(ctx, a.run.hdf5, filepath.Join(a.run.dir, openPMDDir))
 	if err != nil {
 		return err
 	}
-	return a.start(func() error { return a.run.archive.Write(filepath.Join(a.run.dir, openPMDDir), snapshot) })
+	return a.start(commit)
 }

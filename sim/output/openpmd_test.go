@@ -1,12 +1,14 @@
-//go:build hdf5
+//go:build hdf5 && linux
 
 package output
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -48,5 +50,53 @@ func TestAnOpenPMDFileThatCannotBeWrittenFailsTheRunWithTheCause(t *testing.T) {
 	}, "output.openpmd.period=10")
 	if err == nil || !strings.Contains(err.Error(), "Is a directory") || s.Status != Failed {
 		t.Errorf("error %v, summary %+v", err, s)
+	}
+}
+
+func TestAnOpenPMDFileThatFailsAtAnyCallOrSizeIsAnError(t *testing.T) {
+	d := readDeck(t, tiny, "time.steps=0", "output.openpmd.period=1")
+	failEachFileCall(t, d, 2, func(call fileCall) bool { return strings.Contains(call.path, openPMDDir) })
+
+	// The library's own writes meet a limit on the size of files, which the summary and the report are within.
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	for size := uint64(6000); ; size += 2000 {
+		dir := t.TempDir()
+		lowered := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: limit.Max})
+		err := runOn(t, 2, d, nil, into(Folder{Path: dir}))
+		if err := errors.Join(lowered, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)); err != nil {
+			t.Fatal(err)
+		}
+		files := filesOf(t, filepath.Join(dir, openPMDDir))[1:]
+		if err == nil {
+			whole := t.TempDir()
+			err := runOn(t, 2, d, nil, into(Folder{Path: whole}))
+			if name := filepath.Join(openPMDDir, "data_000000.h5"); err != nil || size < 20000 || len(fileIn(t, dir, name)) != len(fileIn(t, whole, name)) {
+				t.Errorf("a file that fits in %d bytes is not whole (%v)", size, err)
+			}
+			return
+		}
+		if !strings.Contains(err.Error(), "File too large") || len(files) > 0 || summaryIn(t, dir).Status != Failed {
+			t.Fatalf("%d bytes: error %v, files %v", size, err, files)
+		}
+	}
+}
+
+func TestAnOpenPMDFileNeedsNoLock(t *testing.T) {
+	dir := t.TempDir()
+	_, err := runPulse(t.Context(), t, dir, func(step int) {
+		if step == 1 {
+			draft := filepath.Join(dir, openPMDDir, "data_000025.h5.part")
+			if err := os.WriteFile(draft, nil, 0o666); err != nil {
+				t.Error(err)
+			} else if held, err := lock(draft); err == nil {
+				t.Cleanup(func() { _ = held.Close() })
+			}
+		}
+	}, "output.openpmd.period=25")
+	if err != nil {
+		t.Error(err)
 	}
 }

@@ -13,11 +13,19 @@ import (
 	"strings"
 
 	"github.com/guanaco-hpc/guanaco/sim/deck"
+	"github.com/guanaco-hpc/guanaco/sim/internal/durable"
 	"github.com/guanaco-hpc/guanaco/sim/output/picture"
 )
 
 // A drawing is a picture or a chart.
 type drawing interface{ WritePNG(w io.Writer) error }
+
+func writePNG(path string, d drawing) error {
+	if err := durable.Write(path, d.WritePNG); err != nil {
+		return fmt.Errorf("drawing %s: %w", filepath.Base(path), err)
+	}
+	return nil
+}
 
 // A plotter is a recorder that has plots when the run is over, by their paths
 // in its folder. What spans steps comes from the files, which outlast a restart.

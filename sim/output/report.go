@@ -1,11 +1,9 @@
 package output
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/base64"
-	"fmt"
 	"html/template"
 	"io"
 	"maps"
@@ -15,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/sim/internal/durable"
 	"github.com/guanaco-hpc/guanaco/sim/output/picture"
 )
@@ -58,16 +55,19 @@ func (r *run) spend(name string, began time.Time) {
 }
 
 // writeReport draws the recorders' plots and writes the page. It does not need the simulation.
-func (r *run) writeReport(p acc.Properties) error {
+func (r *run) writeReport() error {
+	if !r.root {
+		return nil
+	}
 	began := time.Now()
 	paths, err := r.writePlots()
 	if err != nil {
 		return err
 	}
 	r.spend("plots", began)
-	s := r.summary
+	s := &r.summary
 	var plan strings.Builder
-	if err := WritePlan(&plan, r.deck, p); err != nil {
+	if err := r.plan.write(&plan); err != nil {
 		return err
 	}
 	page := report{
@@ -109,11 +109,7 @@ func (r *run) writePlots() ([]string, error) {
 				return nil, err
 			}
 			for _, path := range slices.Sorted(maps.Keys(plots)) {
-				var image bytes.Buffer
-				if err := plots[path].WritePNG(&image); err != nil {
-					return nil, fmt.Errorf("%s: %w", path, err)
-				}
-				if err := os.WriteFile(filepath.Join(r.dir, path), image.Bytes(), 0o666); err != nil {
+				if err := writePNG(filepath.Join(r.dir, path), plots[path]); err != nil {
 					return nil, err
 				}
 				paths = append(paths, path)

@@ -3,7 +3,6 @@ package output
 import (
 	"context"
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,9 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/sim"
-	"github.com/guanaco-hpc/guanaco/sim/deck"
 	"github.com/guanaco-hpc/guanaco/sim/output/picture"
 )
 
@@ -37,34 +34,11 @@ density = 1e25
 per_cell = [2]
 `
 
-func readPulse(t *testing.T, set ...string) *deck.Deck {
-	t.Helper()
-	d, err := deck.Read("pulse.toml", strings.NewReader(pulse), deck.Overrides{Set: set})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return d
-}
-
+// runPulse returns the summary as the file has it.
 func runPulse(ctx context.Context, t *testing.T, dir string, progress func(int), set ...string) (Summary, error) {
 	t.Helper()
-	return summarize(ctx, t, readPulse(t, set...), dir, progress)
-}
-
-// summarize runs a deck, and returns the summary as the file has it.
-func summarize(ctx context.Context, t *testing.T, d *deck.Deck, dir string, progress func(int)) (Summary, error) {
-	t.Helper()
-	dev, err := acc.Default()
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, runErr := Run(ctx, dev, d, Options{Folder: Folder{Path: dir}, Progress: progress})
-	var s Summary
-	data, err := os.ReadFile(filepath.Join(dir, summaryFile))
-	if err := errors.Join(err, json.Unmarshal(data, &s)); err != nil {
-		t.Fatal(runErr, err)
-	}
-	return s, runErr
+	_, err := Run(ctx, defaultDevice(t), readDeck(t, pulse, set...), Options{Folder: Folder{Path: dir}, Progress: progress})
+	return summaryIn(t, dir), err
 }
 
 func recordedSteps(t *testing.T, dir string) []string {
@@ -118,10 +92,11 @@ func TestAnInterruptedRunWritesTheStepThatItReached(t *testing.T) {
 
 func TestFieldsThatAreNotFiniteFailTheRunEvenIfNoEnergyIsWritten(t *testing.T) {
 	for _, period := range []int{0, 10} {
-		d := readPulse(t, "species=[]", fmt.Sprint("output.energy.period=", period))
+		d, dir := readDeck(t, pulse, "species=[]", fmt.Sprint("output.energy.period=", period)), t.TempDir()
 		d.Config.Lasers[0].A0 = 1e200 // which a deck may not ask for
-		s, err := summarize(t.Context(), t, d, t.TempDir(), nil)
-		if _, ok := errors.AsType[*sim.NotFiniteError](err); !ok || s.Status != Failed || s.Error != err.Error() {
+		err := runOn(t, 1+period/10, d, nil, into(Folder{Path: dir}))
+		s := summaryIn(t, dir)
+		if _, ok := errors.AsType[*sim.NotFiniteError](err); !ok || s.Status != Failed || !strings.Contains(s.Error, "NaN or infinite") {
 			t.Errorf("period %d: error %v, summary %+v", period, err, s)
 		}
 	}

@@ -2,11 +2,9 @@ package output
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -34,7 +32,7 @@ func (p *painter) record(ctx context.Context, last bool) error {
 		return nil
 	}
 	f, err := p.view.capture(ctx, r.sim, r.deck.Config.Species)
-	if err != nil {
+	if err != nil || !r.root {
 		return err
 	}
 	p.newest = nil
@@ -80,6 +78,42 @@ func newView(c sim.Config) view {
 	return v
 }
 
+// maxSamples is the most that a picture has along an axis, which is more than it has pixels.
+const maxSamples = 2048
+
+// sample returns a quantity in the slice, which in a box of two axes is all of it and may not fit on one rank.
+// So cells are merged down to maxSamples: a density into its mean, and a field, whose mean would be 0, into its extreme.
+func (v view) sample(ctx context.Context, s *sim.Simulation, q sim.Quantity) (*sim.Mesh, error) {
+	lattice := sim.Lattice{Region: v.region, Stride: [3]int{1, 1, 1}}
+	cells, m := lattice.Size(), new(sim.Mesh)
+	_, density := q.(sim.NumberDensity)
+	var merged [3]int
+	return m, s.SamplePieces(ctx, q, lattice, func(first [3]int, piece *sim.Mesh) error {
+		if m.Values == nil {
+			for a, n := range cells {
+				merged[a] = (n-1)/maxSamples + 1
+				m.Size[a], m.Spacing[a] = (n-1)/merged[a]+1, float64(merged[a])*piece.Spacing[a]
+				m.Origin[a] = piece.Origin[a] + (m.Spacing[a]-piece.Spacing[a])/2
+			}
+			m.Values = make([]float64, m.Size[sim.X]*m.Size[sim.Y]*m.Size[sim.Z])
+		}
+		for i, value := range piece.Values {
+			index, count, stride := 0, 1, 1
+			for a, n := range piece.Size {
+				at := (first[a] + i%n) / merged[a]
+				index, count = index+at*stride, count*min(merged[a], cells[a]-at*merged[a])
+				i, stride = i/n, stride*m.Size[a]
+			}
+			if into := &m.Values[index]; density {
+				*into += value / float64(count)
+			} else if !(math.Abs(value) <= math.Abs(*into)) {
+				*into = value
+			}
+		}
+		return nil
+	})
+}
+
 // figure returns a figure of one layer, with the mesh's values in it.
 func (v view) figure(title string, layer picture.Layer, m *sim.Mesh) picture.Figure {
 	axis := func(a sim.Axis) picture.Axis {
@@ -102,14 +136,14 @@ type frame struct {
 	figures map[string]picture.Figure
 }
 
-// capture copies what a frame shows out of the simulation, which may then go on.
+// capture copies what a frame shows out of the simulation, which may then go on. The figures are empty but on rank 0.
 func (v view) capture(ctx context.Context, s *sim.Simulation, species []sim.Species) (frame, error) {
 	f := frame{s.Step(), map[string]picture.Figure{}}
 	when := fmt.Sprintf(" at %s, step %d", picture.Quantity(s.Time(), "s"), s.Step())
 	electric := func(a sim.Axis) sim.Component { return sim.Ex + sim.Component(a) }
 
 	for i, axis := range append(slices.Clone(v.lasers), v.along) {
-		m, err := s.Field(ctx, electric(axis), v.region)
+		m, err := v.sample(ctx, s, electric(axis))
 		if err != nil {
 			return frame{}, err
 		}
@@ -120,7 +154,7 @@ func (v view) capture(ctx context.Context, s *sim.Simulation, species []sim.Spec
 		f.figures[name] = v.figure(title+when, picture.Layer{Name: name, Unit: "V/m", Style: picture.Signed}, m)
 	}
 	for i, sp := range species {
-		m, err := s.Density(ctx, sp.Name, v.region)
+		m, err := v.sample(ctx, s, sim.NumberDensity(sp.Name))
 		if err != nil {
 			return frame{}, err
 		}
@@ -146,22 +180,9 @@ func magnitude(field picture.Layer) picture.Layer {
 func (f frame) file(name string) string { return fmt.Sprintf("%s_%06d.png", name, f.step) }
 
 func (f frame) write(dir string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	// A root keeps the files in the folder whatever a species is called.
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
 	for name, figure := range f.figures {
-		file, err := root.Create(f.file(name))
-		if err != nil {
+		if err := writePNG(filepath.Join(dir, f.file(name)), figure); err != nil {
 			return err
-		}
-		if err := errors.Join(figure.WritePNG(file), file.Close()); err != nil {
-			return fmt.Errorf("%s: %w", filepath.Clean(file.Name()), err)
 		}
 	}
 	return nil

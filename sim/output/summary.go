@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/sim/internal/durable"
 )
 
@@ -38,6 +40,7 @@ type Summary struct {
 	Device  string   `json:"device"`
 	Workers int      `json:"workers"`
 	Cells   []int    `json:"cells"`
+	Ranks   []int    `json:"ranks"`
 
 	FirstStep         int     `json:"first_step"`
 	Steps             int     `json:"steps"`
@@ -51,12 +54,55 @@ type Summary struct {
 	PeakBytesOf       string  `json:"peak_bytes_of"`
 }
 
-// write replaces the file in one move, so that it is whole whenever the process dies.
-func (s *Summary) write() error {
-	return durable.Write(filepath.Join(s.Folder, summaryFile), func(w io.Writer) error {
+func (r *run) startSummary(p acc.Properties) {
+	r.pushedBefore = r.sim.ParticleSteps()
+	r.summary = Summary{
+		Folder: r.dir, Status: Running, Command: r.Command, FirstStep: r.sim.Step(), Cells: r.deck.Config.Grid.Cells, Ranks: r.plan.split,
+		Backend: p.Backend, Engine: p.Engine, Device: p.Name, Workers: p.Workers,
+	}
+}
+
+// widenPeak makes the peak of memory that of the rank with the highest.
+func (r *run) widenPeak() error {
+	peak := []int64{r.summary.PeakBytes}
+	err := comm.AllReduce(r.Ranks.Comm, comm.Max, peak)
+	r.summary.PeakBytes = peak[0]
+	return err
+}
+
+// endSummary notes how far the run has come, and why no further.
+func (r *run) endSummary(err error) {
+	s := &r.summary
+	s.Steps, s.Time = r.sim.Step(), r.sim.Time()
+	seconds, pushed := s.Seconds, s.ParticleSteps
+	if pushed > r.firstPushed {
+		seconds, pushed = seconds-r.firstSeconds, pushed-r.firstPushed
+	}
+	if pushed > 0 {
+		s.NsPerParticleStep = 1e9 * seconds / float64(pushed)
+	}
+	switch {
+	case err != nil:
+		s.Status, s.Error = Failed, err.Error()
+	case s.Steps == r.deck.Steps:
+		s.Status = Finished
+	case r.agreed.interrupted:
+		s.Status = Interrupted
+	default:
+		s.Status = Suspended
+	}
+}
+
+// writeSummary replaces the file in one move, so that it is whole whenever the process dies.
+func (r *run) writeSummary() error {
+	if !r.root {
+		return nil
+	}
+	r.summary.WallSeconds = time.Since(r.Start).Seconds()
+	return durable.Write(filepath.Join(r.dir, summaryFile), func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(s)
+		return encoder.Encode(r.summary)
 	})
 }
 

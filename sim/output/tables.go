@@ -8,11 +8,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/guanaco-hpc/guanaco/sim/internal/durable"
 )
 
 // tables are the CSV files that grow as a run goes.
 type tables struct {
-	files map[string]*os.File
+	files map[string]*durable.File
 	// lengths has the bytes that each file had at the last checkpoint.
 	lengths map[string]int64
 }
@@ -20,20 +22,19 @@ type tables struct {
 // table opens a CSV file in the run's folder, to which whole rows are then
 // written. After a restart it holds what it held when the checkpoint was taken.
 func (r *run) table(name string, header []string) (io.Writer, error) {
+	if !r.root {
+		return io.Discard, nil
+	}
 	var heading bytes.Buffer
 	if err := csv.NewWriter(&heading).WriteAll([][]string{header}); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(r.dir, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	file, err := durable.Open(filepath.Join(r.dir, name), os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
 	if r.tables.files == nil {
-		r.tables.files = map[string]*os.File{}
+		r.tables.files = map[string]*durable.File{}
 	}
 	r.tables.files[name] = file
 	return file, cutBack(file, heading.Bytes(), r.tables.lengths[name])
@@ -41,7 +42,7 @@ func (r *run) table(name string, header []string) (io.Writer, error) {
 
 // cutBack leaves a file with its first length bytes, or with only the heading
 // if it was empty, and ready for the next row.
-func cutBack(file *os.File, heading []byte, length int64) error {
+func cutBack(file *durable.File, heading []byte, length int64) error {
 	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
@@ -82,9 +83,10 @@ func (t *tables) mark() (err error) {
 	return nil
 }
 
+// close puts the files on the disk first, since the summary will say that they are whole.
 func (t *tables) close() (err error) {
 	for _, file := range t.files {
-		err = errors.Join(err, file.Close())
+		err = errors.Join(err, file.Sync(), file.Close())
 	}
 	return err
 }

@@ -165,6 +165,16 @@ def check_restart(whole):
         assert t == when
 
 
+def check_ranks(whole):
+    """A restart on other ranks, within the last file's mean."""
+    run("ranks", flags=["-s", "322", "-d", "1", "2", "1"])
+    folder = run("ranks", flags=["--restart", "-d", "1", "3", "1"])
+    check_fields(folder)
+    check_energy(folder)
+    (y,) = OpenPMDTimeSeries(str(folder)).get_particle(["y"], BEAM, iteration=LAST)
+    assert_allclose(np.sort(y), np.sort(OpenPMDTimeSeries(str(whole)).get_particle(["y"], BEAM, iteration=LAST)[0]))
+
+
 def check_fewer_axes():
     plane = run(
         "plane", "grid.cells=[6,200]", "grid.cell_size=[1e-6,0.02e-6]", 'grid.boundary=["periodic","absorbing"]',
@@ -191,5 +201,6 @@ check_viewer(whole, "h5py")
 check_energy(whole)
 check_region(whole)
 check_restart(whole)
+check_ranks(whole)
 check_fewer_axes()
 print("the validator finds no error, and both readers agree with theory")
