@@ -64,6 +64,9 @@ type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
 
+// errInterrupted says that a signal has stopped a command, whichever of its processes got it.
+var errInterrupted = errors.New("interrupted")
+
 func main() {
 	serveGoVet()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -98,6 +101,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return statusOK
 	}
 	if err != nil {
+		alone(ctx)
 		name := "guanaco"
 		if e, ok := errors.AsType[*kong.ParseError](err); ok && e.Context != nil && e.Context.Selected() != nil {
 			name = e.Context.Selected().FullPath()
@@ -109,12 +113,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return statusOK
 	}
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+	if errors.Is(err, errInterrupted) || ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		fmt.Fprintln(stderr, "guanaco: interrupted")
 		return statusInterrupted
 	}
 	fmt.Fprintln(stderr, "guanaco:", err)
-	if _, ok := errors.AsType[usageError](err); ok {
+	if isUsage(err) {
 		return statusUsage
 	}
 	return statusFailed

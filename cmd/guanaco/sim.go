@@ -8,12 +8,14 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
@@ -26,6 +28,7 @@ var programStart = time.Now()
 type simCmd struct {
 	Deck      string      `arg:"" predictor:"deck" help:"The deck, a TOML file."`
 	Grid      axisCounts  `short:"g" placeholder:"NX NY NZ" help:"Cells, a number for each of the deck's axes. They keep their size."`
+	Ranks     axisCounts  `short:"d" placeholder:"NX NY NZ" help:"Ranks, a number for each of the deck's axes: the processes of an MPI launcher, or else parts of this one. Each has a device."`
 	Steps     *int        `short:"s" placeholder:"N" help:"The last step."`
 	Set       []string    `sep:"none" placeholder:"KEY=VALUE" help:"Change a key of the deck. A species goes by its name: species.e.per_cell=8."`
 	Device    deviceFlags `embed:""`
@@ -62,19 +65,31 @@ func (c *axisCounts) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
-func (c *simCmd) Run(ctx context.Context, con *console, line *kong.Context) error {
-	d, err := deck.Load(c.Deck, deck.Overrides{Set: c.Set, Cells: c.Grid, Steps: c.Steps})
-	if err != nil {
-		return usageError{err}
+// Validate is called by the parser.
+func (c *simCmd) Validate() error {
+	if c.Ranks != nil && slices.Min(c.Ranks) < 1 {
+		return errors.New("-d needs 1 or more ranks along each axis")
 	}
-	if c.DryRun {
-		p, err := c.Device.describe()
+	return nil
+}
+
+func (c *simCmd) Run(ctx context.Context, con *console, line *kong.Context) error {
+	requests := make(chan os.Signal, 1)
+	notifyCheckpoint(requests)
+	defer signal.Stop(requests)
+	return onRanks(ctx, c.ranks(), con, func(ranks *comm.Comm, con *console) error {
+		agreed, d, err := c.load(ranks)
 		if err != nil {
 			return err
 		}
-		return output.WritePlan(con.out, d, p)
-	}
-	err = c.run(ctx, con, d, line.Args)
+		return advise(agreed.run(ctx, con, d, output.Options{
+			Ranks: output.Ranks{Comm: ranks, Counts: agreed.Ranks}, Command: line.Args, Start: programStart, CheckpointOn: requests,
+		}))
+	})
+}
+
+// advise marks the failures of a run that are the user's to mend, and says how.
+func advise(err error) error {
 	if errors.Is(err, output.ErrOccupied) {
 		return usageError{fmt.Errorf("%w; choose another --out, or add --overwrite", err)}
 	}
@@ -87,33 +102,42 @@ func (c *simCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	return err
 }
 
-func (c *simCmd) run(ctx context.Context, con *console, d *deck.Deck, args []string) (err error) {
-	requests := make(chan os.Signal, 1)
-	notifyCheckpoint(requests)
-	defer signal.Stop(requests)
-	folder, err := c.folder()
+// run is one rank's part. It fills in the options that the flags give.
+func (c *simCmd) run(ctx context.Context, con *console, d *deck.Deck, o output.Options) (err error) {
+	device, err := c.Device.shared(o.Ranks.Comm)
 	if err != nil {
 		return err
 	}
-	if err := folder.Check(); err != nil {
-		return err
+	if c.DryRun {
+		p, err := device.describe()
+		if err != nil {
+			return err
+		}
+		return output.WritePlan(con.out, d, p, o.Ranks)
 	}
-	dev, err := c.Device.open()
+	if o.Folder = c.folder(); o.Ranks.Comm.Rank() == 0 {
+		if err := c.checkFolder(o.Folder); err != nil {
+			return err
+		}
+	}
+	dev, err := device.open()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, dev.Close()) }()
-	if err := output.WritePlan(con.out, d, dev.Properties()); err != nil {
+	p := dev.Properties()
+	if err := output.WritePlan(con.out, d, p, o.Ranks); err != nil {
 		return err
 	}
-	p := dev.Properties()
-	fmt.Fprintf(con.out, "\nrunning on %s (%s): backend %s, engine %s\n", p.Name, plural(p.Workers, "worker"), p.Backend, p.Engine)
+	who := "running"
+	if n := o.Ranks.Comm.Size(); n > 1 {
+		who = fmt.Sprintf("running %d ranks, the first", n)
+	}
+	fmt.Fprintf(con.out, "\n%s on %s (%s): backend %s, engine %s\n", who, p.Name, plural(p.Workers, "worker"), p.Backend, p.Engine)
 
 	progress := newProgress(con.err, d.Steps)
-	s, err := output.Run(ctx, dev, d, output.Options{
-		Folder: folder, Command: args, Start: programStart, Progress: progress.report,
-		Notes: progress, CheckpointOn: requests, With: c.options(progress),
-	})
+	o.Progress, o.Notes, o.With = progress.report, progress, c.options(progress)
+	s, err := output.Run(ctx, dev, d, o)
 	progress.end()
 	if s != nil {
 		fmt.Fprintf(con.out, "%s: %s in %.2f s", s.Status, plural(s.Steps-s.FirstStep, "step"), s.Seconds)
@@ -142,7 +166,7 @@ func (c *simCmd) options(log io.Writer) []sim.Option {
 	return with
 }
 
-func (c *simCmd) folder() (output.Folder, error) {
+func (c *simCmd) folder() output.Folder {
 	f := output.Folder{Path: c.Out, Policy: output.Refuse}
 	if c.Out == "" {
 		name := strings.TrimSuffix(filepath.Base(c.Deck), ".toml")
@@ -153,11 +177,15 @@ func (c *simCmd) folder() (output.Folder, error) {
 	}
 	if c.Restart {
 		f.Policy = output.Resume
-		if _, err := os.Stat(f.Numbered(2)); err == nil && c.Out == "" {
-			return f, usageError{fmt.Errorf("both %s and %s hold runs of this deck; say with --out which to restart", f.Path, f.Numbered(2))}
-		}
 	}
-	return f, nil
+	return f
+}
+
+func (c *simCmd) checkFolder(f output.Folder) error {
+	if _, err := os.Stat(f.Numbered(2)); err == nil && c.Restart && c.Out == "" {
+		return usageError{fmt.Errorf("both %s and %s hold runs of this deck; say with --out which to restart", f.Path, f.Numbered(2))}
+	}
+	return f.Check()
 }
 
 func plural(n int, noun string) string {
