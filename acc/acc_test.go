@@ -281,3 +281,15 @@ func TestHostMemoryRefusesBadRequests(t *testing.T) {
 		t.Errorf("pinning nothing gave %v, %v", p, err)
 	}
 }
+
+func TestFlatBufferHoldsARectangleAndItsPadding(t *testing.T) {
+	dev, err := acc.Open("serial", 0, acc.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer dev.Close()
+	b, err := acc.Alloc2[float32](dev, 30, 3)
+	if err != nil || b.Flat().Len() != 2*32+30 || b.Flat().View() != b.View().Flat() {
+		t.Errorf("the buffer is %+v, %v", b, err)
+	}
+}
