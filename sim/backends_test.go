@@ -47,20 +47,45 @@ func busy(dims, order int, precision sim.Precision) sim.Config {
 type outcome map[string][]float64
 
 func finish(r trial) outcome {
-	e := r.advance(12).energies()
-	o := outcome{"energies": {e.Electric, e.Magnetic}, "density": r.density("beam").Values}
+	o := observe(r.advance(12))
+	below(r.t, "Gauss residual", r.energies().GaussResidual, 2e-5)
+	return o
+}
+
+// observe returns an outcome that is whole only on rank 0.
+func observe(r trial) outcome {
+	e := r.energies()
+	o := outcome{"energies": {e.Electric, e.Magnetic}, "integers": {float64(r.ParticleSteps())}}
 	for component := sim.Ex; component <= sim.Bz; component++ {
 		o[component.String()] = r.field(component).Values
 	}
 	for _, s := range e.Species {
-		o[s.Name+" kinetic"], o["integers"] = []float64{s.Kinetic}, append(o["integers"], float64(s.Count))
+		o[s.Name+" kinetic"], o[s.Name+" density"] = []float64{s.Kinetic}, r.density(s.Name).Values
+		o["integers"] = append(o["integers"], float64(s.Count))
 		for _, p := range byID(r.particles(s.Name)) {
-			o["integers"], o["weights"] = append(o["integers"], float64(p.ID)), append(o["weights"], p.Weight)
+			o["integers"], o["weights"] = append(o["integers"], float64(p.ID), p.Charge), append(o["weights"], p.Weight)
 			o["positions"], o["momenta"] = append(o["positions"], p.Position[:]...), append(o["momenta"], p.Momentum[:]...)
 		}
 	}
-	below(r.t, "Gauss residual", e.GaussResidual, 2e-5)
 	return o
+}
+
+// compare holds each list of o to that of want, within a share of its largest value.
+func (o outcome) compare(t testing.TB, want outcome, tolerance float64) {
+	t.Helper()
+	if !slices.Equal(o["integers"], want["integers"]) {
+		t.Fatal("the particles have other counts, ids or charges")
+	}
+	var worst float64
+	for name, values := range want {
+		miss := distance(o[name], values)
+		if !(miss <= tolerance*largest(values)) {
+			t.Errorf("%s differs by %.2g of its largest value", name, miss/largest(values))
+		} else if miss > 0 {
+			worst = max(worst, miss/largest(values))
+		}
+	}
+	t.Logf("largest difference %.2g", worst)
 }
 
 // Go's own compiler runs the debug backend, and its loops are shuffled, so sums differ by their rounding.
@@ -76,20 +101,7 @@ func TestEveryBackendAgreesWithDebug(t *testing.T) {
 		want := finish(startOn(t, open(t, "debug", acc.Config{}), config))
 		for _, backend := range slices.DeleteFunc(acc.Backends(), func(name string) bool { return name == "debug" }) {
 			t.Run(fmt.Sprintf("%dD, shape %d, %s", test.dims, test.order, backend), func(t *testing.T) {
-				got := finish(startOn(t, open(t, backend, acc.Config{}), config))
-				if !slices.Equal(got["integers"], want["integers"]) {
-					t.Fatal("the particles have other counts or ids")
-				}
-				var worst float64
-				for name, values := range want {
-					miss := distance(got[name], values)
-					if !(miss <= test.tolerance*largest(values)) {
-						t.Errorf("%s differs by %.2g of its largest value", name, miss/largest(values))
-					} else if miss > 0 {
-						worst = max(worst, miss/largest(values))
-					}
-				}
-				t.Logf("largest difference %.2g", worst)
+				finish(startOn(t, open(t, backend, acc.Config{}), config)).compare(t, want, test.tolerance)
 			})
 		}
 	}

@@ -17,6 +17,10 @@ import (
 // save writes a checkpoint and opens it.
 func (r trial) save() *checkpoint.File {
 	r.t.Helper()
+	if r.Comm().Rank() != 0 {
+		r.must(r.Save(r.t.Context(), nil))
+		return nil
+	}
 	path, err := checkpoint.Folder(r.t.TempDir()).Write(r.Step(), 1, func(w *checkpoint.Writer) error { return r.Save(r.t.Context(), w) })
 	r.must(err)
 	file, err := checkpoint.Open(path)

@@ -165,7 +165,9 @@ func (p *Plasma[T]) complete(loading bool, launch func()) error {
 			if s.Invalid != 0 {
 				return p.species[i].Source.explain(i, p.grid, int(^s.Invalid))
 			}
-			p.pushed, p.Peak = p.pushed+s.Pushed, max(p.Peak, s.Peak)
+			if p.Peak = max(p.Peak, s.Peak); !p.frozen(i) {
+				p.pushed += s.Pushed
+			}
 			largest := int(max(s.Short[sending], s.Short[receiving]))
 			if largest == 0 {
 				continue
