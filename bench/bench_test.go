@@ -52,9 +52,6 @@ func oddSize(b bench.Benchmark) int {
 	if side, ok := sides[b.Name]; ok {
 		return side
 	}
-	if slices.Contains(b.Groups, "compile") {
-		return 1
-	}
 	return 5003
 }
 

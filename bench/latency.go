@@ -44,7 +44,7 @@ func launch(open func(*acc.Device, ...queue.Option) *queue.Queue, one func(*Setu
 	}
 }
 
-// compilations returns the first launches of a short kernel and of two longer ones, where the size is how many.
+// compilations returns the first launches of a short kernel and of two longer ones. The size has no effect.
 func compilations() []Benchmark {
 	return []Benchmark{
 		{Name: "compile-triad", Sizes: []int{1}, Prepare: compilation(triad)},
@@ -55,16 +55,14 @@ func compilations() []Benchmark {
 
 // compilation launches the kernel, since some drivers compile only then.
 func compilation(prepare func(*Setup, int) Work) func(*Setup, int) Work {
-	return func(s *Setup, n int) Work {
+	return func(s *Setup, _ int) Work {
 		echo := Zeros[uint64](s, 1)
 		k := kernels.Salted{Kernel: prepare(s, 1).Kernel, Echo: echo.View}
 		run := func() {
-			for range n {
-				k.Salt = rand.Uint64()
-				s.Enqueue(queue.Blocks(1, k))
-			}
+			k.Salt = rand.Uint64()
+			s.Enqueue(queue.Blocks(1, k))
 		}
-		return Work{Run: run, Cost: each(n, 0), Checksum: func() float64 {
+		return Work{Run: run, Checksum: func() float64 {
 			for _, salt := range echo.All {
 				if salt != k.Salt {
 					s.Check(fmt.Errorf("the kernel that ran was compiled with %d, not %d", salt, k.Salt))
