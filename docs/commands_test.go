@@ -27,20 +27,20 @@ func (s *stranger) followsTheDocs(t *testing.T) {
 // follow goes through a page as its reader would, in one shell.
 func (s *stranger) follow(t *testing.T, p page) {
 	const separator = "\x1e"
-	script := "guanaco examples --all --out examples >/dev/null\n"
+	script := []string{"guanaco examples --all --out examples >/dev/null"}
 	for _, b := range p.blocks {
-		script += "printf '" + separator + "'\n"
+		script = append(script, "printf '"+separator+"'")
 		switch {
 		case b.language == "go" && b.word != "":
-			script += fmt.Sprintf("cat >%q <<'END OF FILE'\n%sEND OF FILE\n", b.word, b.code)
+			script = append(script, fmt.Sprintf("cat >%q <<'END OF FILE'\n%sEND OF FILE", b.word, b.code))
 		case b.language != "sh":
 		case b.word == "" || b.word == *needs:
-			script += shortened(b.code)
+			script = append(script, shortened(b.code))
 		default:
 			s.checkWithoutRunning(t, b)
 		}
 	}
-	printed := strings.Split(s.sh(t, t.TempDir(), script), separator)
+	printed := strings.Split(s.sh(t, t.TempDir(), strings.Join(script, "\n")), separator)
 	for i, b := range p.blocks {
 		if b.language != "text" || b.word != "printed" {
 			continue

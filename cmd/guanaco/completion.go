@@ -23,7 +23,7 @@ func (*completionCmd) Help() string {
 
 // Run prints the lines that make a shell call this program, with COMP_LINE set, at each Tab.
 func (c *completionCmd) Run(con *console) error {
-	const bash = "complete -o default -C guanaco guanaco"
+	const bash = "complete -o default -C guanaco guanaco" //nolint:dupword // the completer, and what it completes
 	_, err := fmt.Fprintln(con.out, map[string]string{
 		"bash": bash,
 		"zsh":  "autoload -U compinit bashcompinit && compinit && bashcompinit\n" + bash,

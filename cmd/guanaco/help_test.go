@@ -48,8 +48,8 @@ func TestShellsGetCompletions(t *testing.T) {
 	t.Chdir("../../examples")
 	for line, want := range map[string][]string{
 		"guanaco ex":                   {"examples", "explain"},
-		"guanaco examples ther":        {"thermal"},
-		"guanaco sim ther":             {"thermal.toml"},
+		"guanaco examples therm":       {"thermal"},
+		"guanaco sim therm":            {"thermal.toml"},
 		"guanaco sim a.toml --dry":     {"--dry-run"},
 		"guanaco sim --backend po":     {"pool"},
 		"guanaco bench dot tria":       {"triad"},
