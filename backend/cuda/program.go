@@ -59,28 +59,24 @@ func (c *compiler) options(code *cgen.Program) []string {
 	return append([]string{"--minimal"}, code.Options...)
 }
 
+// Compile generates a kernel again where the card shows that other settings suit it better.
 func (d *device) Compile(k *ir.Kernel) (backend.Program, error) {
-	target := d.card.target()
-	p, err := d.build(k, target)
-	rebuild := func() {
-		if err = p.Close(); err == nil {
-			p, err = d.build(k, target)
+	for target := d.card.target(); ; {
+		p, err := d.build(k, target)
+		switch {
+		case err != nil:
+			return nil, err
+		case p.localBytes > 0 && !target.AllRegisters: // More blocks are not worth a spill.
+			target.AllRegisters = true
+		case p.wantsHalving && target.MaxThreads == blockThreads:
+			target.MaxThreads = p.code.Threads / 2
+		default:
+			return p, nil
+		}
+		if err := p.Close(); err != nil {
+			return nil, err
 		}
 	}
-	// The assembler's own choice fits the most blocks, which is not worth a spill.
-	if err == nil && p.localBytes > 0 {
-		target.AllRegisters = true
-		rebuild()
-	}
-	if err == nil && p.wantsHalving {
-		// The size of a block is a constant in the code.
-		target.MaxThreads, target.AllRegisters = p.code.Threads/2, true
-		rebuild()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
 }
 
 func (d *device) build(k *ir.Kernel, target cgen.Target) (*program, error) {
