@@ -127,7 +127,7 @@ func (r *runner) takeTurn(plan Plan) {
 		}
 		r.spent, best = r.spent+took, min(best, max(took, 1).Seconds()/float64(r.batch))
 		if time.Since(began) < longBatch {
-			r.batch *= 2
+			r.batch = min(2*r.batch, 1<<24)
 		}
 	}
 	r.turns = append(r.turns, best)

@@ -61,7 +61,7 @@ func duration(seconds float64) string {
 func WriteBenchstat(w io.Writer, results []Result) error {
 	var text strings.Builder
 	for _, r := range results {
-		// A name may hold no spaces, and benchstat would take an ending such as "-256" for a number of cores.
+		// A name may hold no spaces. The size comes last, since an ending such as "-256" would be a number of cores.
 		name := strings.Join(strings.Fields(fmt.Sprintf("BenchmarkGuanaco/name=%s/on=%s/size=%d", strings.ReplaceAll(r.Name, "/", "."), r.Contestant, r.Size)), "_")
 		for _, seconds := range r.Turns {
 			fmt.Fprintf(&text, "%s 1 %.6g ns/op%s\n", name, 1e9*seconds, unlessZero(" %.6g MB/s", r.Bytes/seconds/1e6))
