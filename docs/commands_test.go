@@ -16,6 +16,8 @@ import (
 
 var needs = flag.String("needs", "", "run the pages that have a block labelled \"sh `word`\", with those blocks")
 
+func (b block) runs() bool { return b.word == "" || b.word == *needs }
+
 func (s *stranger) followsTheDocs(t *testing.T) {
 	for _, p := range pages(t) {
 		if slices.ContainsFunc(p.blocks, func(b block) bool { return b.language == "sh" && (*needs == "" || b.word == *needs) }) {
@@ -34,7 +36,7 @@ func (s *stranger) follow(t *testing.T, p page) {
 		case b.language == "go" && b.word != "":
 			script = append(script, fmt.Sprintf("cat >%q <<'END OF FILE'\n%sEND OF FILE", b.word, b.code))
 		case b.language != "sh":
-		case b.word == "" || b.word == *needs:
+		case b.runs():
 			script = append(script, shortened(b.code))
 		default:
 			s.checkWithoutRunning(t, b)
@@ -42,7 +44,7 @@ func (s *stranger) follow(t *testing.T, p page) {
 	}
 	printed := strings.Split(s.sh(t, t.TempDir(), strings.Join(script, "\n")), separator)
 	for i, b := range p.blocks {
-		if b.language != "text" || b.word != "printed" {
+		if b.language != "text" || b.word != "printed" || !p.blocks[i-1].runs() {
 			continue
 		}
 		// "…" stands for anything, such as a time.
