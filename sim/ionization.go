@@ -77,6 +77,7 @@ func (c Config) addIonization(species []particle.Species) {
 		ions, to := &species[i], c.speciesIndex(z.Electrons)
 		ions.Charge, ions.IDs = s.chargeState(), true
 		ions.Ionization = &particle.Ionization{Model: z.Model, Units: units, Electrons: to, Current: !z.NoCurrent}
+		species[to].EvenDensity = 0 // they have the weights of their ions
 		if electrons := &species[to].Source; electrons.Density == nil {
 			// This sizes their pages.
 			electrons.PerCell = max(electrons.PerCell, ions.Source.PerCell)

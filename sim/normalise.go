@@ -74,6 +74,9 @@ func (c Config) plasma() []particle.Species {
 			Name: s.Name, Charge: s.Charge / ElementaryCharge, Mass: s.Mass / ElectronMass, Source: source, IDs: s.IDs,
 			FrozenSteps: c.firstStep(s.FrozenUntil), Test: s.Test,
 		})
+		if f, ok := s.Density.(interface{ Value() (float64, bool) }); ok {
+			species[i].EvenDensity, _ = f.Value()
+		}
 	}
 	c.addIonization(species)
 	return species

@@ -80,7 +80,7 @@ func (s *Solver[T]) Impose(formulas [6]grid.Formula, scales [6]float64) {
 
 // Start readies the first step. Fields that are zero can do without it.
 func (s *Solver[T]) Start() {
-	s.startRefresh(E, 3)
+	s.startRefresh(E, 3, false)
 	s.sweep(s.yee(true, 0.5))
 	s.Refresh(B, 6)
 }
@@ -96,7 +96,8 @@ func (s *Solver[T]) Step(whole bool, sources []Sheet) {
 			s.add(sheet)
 		}
 	}
-	s.startRefresh(E, 3)
+	sewn := len(sources) == 0
+	s.startRefresh(E, 3, sewn)
 
 	magnetic := s.yee(true, 1)
 	magnetic.Whole = whole
@@ -107,9 +108,9 @@ func (s *Solver[T]) Step(whole bool, sources []Sheet) {
 		}
 	}
 	if whole {
-		s.startRefresh(B, 6)
+		s.startRefresh(B, 6, sewn)
 	} else {
-		s.startRefresh(LeadingB, 3)
+		s.startRefresh(LeadingB, 3, sewn)
 	}
 }
 
@@ -125,15 +126,15 @@ func (s *Solver[T]) sweep(k yee[T]) {
 
 // Refresh brings the guards of n parts, from first, up to date, after a change between steps.
 func (s *Solver[T]) Refresh(first, n int) {
-	s.startRefresh(first, n)
+	s.startRefresh(first, n, false)
 	s.Finish()
 }
 
-func (s *Solver[T]) startRefresh(first, n int) {
+func (s *Solver[T]) startRefresh(first, n int, sewn bool) {
 	for part := first; part < first+n; part++ {
 		s.Mirror(part, Offset(part))
 	}
-	s.StartGuards(first, n)
+	s.StartGuards(first, n, sewn)
 }
 
 // stores yields that of the fields and those of the absorbers.

@@ -12,6 +12,7 @@ type yee[T kernel.Float] struct {
 	Magnetic bool       `kernel:"const"`
 	Stencils [3]stencil `kernel:"const"`
 	Fields   grid.Array[T]
+	Seam     grid.Seam
 	Layers   [3]layers[T]
 	Box      grid.Box
 	Courant  [3]T
@@ -21,7 +22,7 @@ type yee[T kernel.Float] struct {
 
 // yee returns the kernel that advances E or B by a fraction of a step.
 func (s *Solver[T]) yee(magnetic bool, fraction float64) yee[T] {
-	k := yee[T]{Dims: s.grid.Dims, Periodic: s.grid.Periodic, Magnetic: magnetic, Fields: s.Array}
+	k := yee[T]{Dims: s.grid.Dims, Periodic: s.grid.Periodic, Magnetic: magnetic, Fields: s.Array, Seam: s.grid.Seam()}
 	if magnetic {
 		k.Stencils = s.method.stencils(s.grid.Courant[:s.grid.Dims])
 	}
@@ -36,7 +37,10 @@ func (s *Solver[T]) yee(magnetic bool, fraction float64) yee[T] {
 func (yee[T]) Options() kernel.Options { return kernel.Options{FastMath: true} }
 
 func (k yee[T]) Run(b kernel.Block) {
-	data := k.Fields.Data.In(b)
+	data, part := k.Fields.Data.In(b), E
+	if k.Magnetic {
+		part = LeadingB
+	}
 	for at := range b.Elements3(k.Box.Bounds()) {
 		cell := grid.Cell(at)
 		var curl [3]T
@@ -47,22 +51,19 @@ func (k yee[T]) Run(b kernel.Block) {
 			curl[v] += slopes[0]
 			curl[u] -= slopes[1]
 		}
+		var values, means [3]T
 		for c := range 3 {
-			if k.Magnetic {
-				i := k.Fields.Index(LeadingB+c, cell)
-				old := data[i]
-				data[i] = old - curl[c]
-				if k.Whole {
-					data[k.Fields.Index(B+c, cell)] = old - 0.5*curl[c]
-				}
-				continue
+			old := data[k.Fields.Index(part+c, cell)]
+			switch {
+			case k.Magnetic:
+				values[c], means[c] = old-curl[c], old-0.5*curl[c]
+			case !k.onWall(c, cell):
+				values[c] = old + curl[c]
 			}
-			i := k.Fields.Index(E+c, cell)
-			e := data[i] + curl[c]
-			if k.onWall(c, cell) {
-				e = 0
-			}
-			data[i] = e
+		}
+		k.Fields.Put(data, k.Seam, part, cell, values[:])
+		if k.Magnetic && k.Whole {
+			k.Fields.Put(data, k.Seam, B, cell, means[:])
 		}
 	}
 }

@@ -45,15 +45,48 @@ func (s *Store[T]) strip(box Box, way [3]int, beyond int) Box {
 
 // FillGuards brings the guards of n parts, from first, up to date, but for those of [Store.Mirror].
 func (s *Store[T]) FillGuards(first, n int) {
-	s.StartGuards(first, n)
+	s.StartGuards(first, n, false)
 	s.Finish()
 }
 
-// StartGuards is [Store.FillGuards], except that the cells of other ranks arrive with [Store.Finish].
-func (s *Store[T]) StartGuards(first, n int) {
+// A Seam lets a kernel fill the guards along x as it writes the cells. A pass of
+// their own would fetch two cache lines of every row again.
+type Seam struct {
+	// Guard is 0 for a grid that has no seam.
+	Guard int `kernel:"const"`
+	Cells int
+}
+
+// Seam returns that of a grid whose rows wrap around.
+func (g *Grid) Seam() Seam {
+	if !g.Wraps(0) || g.Cells[0] < g.Guard {
+		return Seam{}
+	}
+	return Seam{g.Guard, g.Cells[0]}
+}
+
+// Put stores values in a cell, as the parts from first, and in its images across a seam. data is the array's.
+func (a Array[T]) Put(data []T, s Seam, first int, cell [3]int, values []T) {
+	put := func(shift int) {
+		for part, value := range values {
+			data[a.Index(first+part, cell)+shift] = value
+		}
+	}
+	put(0)
+	if s.Guard > 0 && cell[0] < s.Guard {
+		put(s.Cells)
+	}
+	if s.Guard > 0 && cell[0] >= s.Cells-s.Guard {
+		put(-s.Cells)
+	}
+}
+
+// StartGuards is [Store.FillGuards], except that the cells of other ranks arrive with
+// [Store.Finish]. If sewn is set, the cells were written by [Array.Put].
+func (s *Store[T]) StartGuards(first, n int, sewn bool) {
 	// It goes axis by axis, so edges and corners follow from the faces.
 	for axis := range s.grid.Dims {
-		if !s.grid.Wraps(axis) {
+		if !s.grid.Wraps(axis) || axis == 0 && sewn && s.grid.Seam() != (Seam{}) {
 			continue
 		}
 		k := wrap[T]{Array: s.From(first), Parts: n, Guard: s.shape.Guard, Face: s.padded.Plane(axis, 0)}

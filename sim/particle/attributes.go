@@ -29,7 +29,9 @@ func (p *Plasma[T]) attributes(species int) []attribute {
 	for axis, label := range []string{"ux", "uy", "uz"} {
 		list = append(list, newAttribute(r, name+label, &s.U[axis]))
 	}
-	list = append(list, newAttribute(r, name+"weight", &s.Weight))
+	if !s.Format.Even {
+		list = append(list, newAttribute(r, name+"weight", &s.Weight))
+	}
 	if s.Format.IDs {
 		list = append(list, newAttribute(r, name+"id", &s.ID))
 	}

@@ -31,9 +31,9 @@ func NewCollider[T kernel.Float](p *Plasma[T], collisions []Collision) *Collider
 func (c *Collider[T]) Step(step int) {
 	p := c.plasma
 	for i, pair := range c.collisions {
-		room := p.stores[pair.A].Weight.Len()
+		room := p.stores[pair.A].U[0].Len()
 		if pair.B != pair.A {
-			room += p.stores[pair.B].Weight.Len()
+			room += p.stores[pair.B].U[0].Len()
 		}
 		if s := &c.scratch; room > s.Order.Len() {
 			device.Move(p.runner, "shuffled order", &s.Order, room, 0, 0, 0)

@@ -22,7 +22,9 @@ type format struct {
 	Dims int
 	IDs  bool
 	Ions bool // which have freed
-	Page int  // a power of two
+	// Even particles all have one weight, which is not stored.
+	Even bool
+	Page int // a power of two
 	// Words is the length of a [traveller].
 	Words int
 }
@@ -59,6 +61,7 @@ type columns[T kernel.Float] struct {
 	fine   [3][]T      // if T is wide, the rest of the place
 	u      [3][]T
 	weight []T
+	even   T // the weight, if the format is even
 	id     []uint64
 	freed  []int32
 }
@@ -73,7 +76,10 @@ type record[T kernel.Float] struct {
 }
 
 func (c columns[T]) read(i int) record[T] {
-	r := record[T]{u: [3]T{c.u[0][i], c.u[1][i], c.u[2][i]}, weight: c.weight[i]}
+	r := record[T]{u: [3]T{c.u[0][i], c.u[1][i], c.u[2][i]}, weight: c.even}
+	if !c.format.Even {
+		r.weight = c.weight[i]
+	}
 	for axis := range c.format.Dims {
 		if r.words[axis] = c.words[axis][i]; wide[T]() {
 			r.fine[axis] = c.fine[axis][i]
@@ -94,7 +100,10 @@ func (c columns[T]) write(i int, r record[T]) {
 			c.fine[axis][i] = r.fine[axis]
 		}
 	}
-	c.u[0][i], c.u[1][i], c.u[2][i], c.weight[i] = r.u[0], r.u[1], r.u[2], r.weight
+	c.u[0][i], c.u[1][i], c.u[2][i] = r.u[0], r.u[1], r.u[2]
+	if !c.format.Even {
+		c.weight[i] = r.weight
+	}
 	if c.format.IDs {
 		c.id[i] = r.id
 	}
@@ -152,18 +161,23 @@ func (c columns[T]) prefetch(first, n int) {
 		for axis := range 3 {
 			kernel.Prefetch(c.u[axis], i)
 		}
-		kernel.Prefetch(c.weight, i)
+		if !c.format.Even {
+			kernel.Prefetch(c.weight, i)
+		}
 	}
 }
 
-// A list collects particles in the memory of a block or group.
+// A list collects particles in the memory of a block or group. It does not know the weight of even ones.
 type list[T kernel.Float] struct {
 	items  columns[T]
 	length []int32 // one element
 }
 
 func newList[T kernel.Float](b kernel.Block, f format, capacity int) list[T] {
-	c := columns[T]{format: f, weight: kernel.Shared[T](b, capacity)}
+	c := columns[T]{format: f}
+	if !f.Even {
+		c.weight = kernel.Shared[T](b, capacity)
+	}
 	for axis := range 3 {
 		c.u[axis] = kernel.Shared[T](b, capacity)
 	}

@@ -210,7 +210,7 @@ func (k load[T]) candidate(t tile, ln line, i int32) candidate[T] {
 		c.particle.u = [3]T{T(u[0]), T(u[1]), T(u[2])}
 	}
 	c.loads, c.invalid, c.density = loads && valid, !valid, density
-	c.particle.weight = T(density * (1 / (s.DensityUnit * float64(s.PerCell))))
+	c.particle.weight = T(s.weight(density))
 	rings := k.Tiling.Rings
 	c.index = uint64(((int(ln.cell[2])*rings[1].Cells+int(ln.cell[1]))*rings[0].Cells+int(x))*s.PerCell + int(n))
 	return c

@@ -19,7 +19,9 @@ type Species struct {
 	// Charge and Mass are in units of the positron's.
 	Charge, Mass float64
 	Source       Source
-	IDs          bool
+	// EvenDensity, unless 0, is the density at which every particle loads. Their one weight is then not stored.
+	EvenDensity float64
+	IDs         bool
 	// FrozenSteps is the number of steps in which it neither moves nor makes a current.
 	FrozenSteps int
 	// Test particles deposit neither charge nor current.
@@ -61,8 +63,9 @@ func newPlasma[T kernel.Float](r *device.Runner, g *grid.Grid, l layout, species
 	p := &Plasma[T]{runner: r, grid: g, layout: l, species: species, statuses: device.Alloc[status](r, "pool statuses", len(species))}
 	for i, s := range species {
 		f := format{Dims: g.Dims, IDs: s.IDs, Ions: s.Ionization != nil, Page: l.pageSize(s.Source.PerCell)}
-		f.Words = travellerWords[T](f)
-		p.tables, p.stores = append(p.tables, newTable(r, s)), append(p.stores, store[T]{Format: f, Statuses: p.statuses, Species: i})
+		f.Words, f.Even = travellerWords[T](f), s.EvenDensity != 0
+		p.tables = append(p.tables, newTable(r, s))
+		p.stores = append(p.stores, store[T]{Format: f, Even: T(s.Source.weight(s.EvenDensity)), Statuses: p.statuses, Species: i})
 	}
 	p.allocateTiles()
 	p.migration = newMigration(r, g, len(species))

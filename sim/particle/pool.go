@@ -51,6 +51,7 @@ type store[T kernel.Float] struct {
 	Words   [3]kernel.View[uint32]
 	Fine, U [3]kernel.View[T]
 	Weight  kernel.View[T]
+	Even    T // takes the place of Weight, if the format says so
 	ID      kernel.View[uint64]
 	Freed   kernel.View[int32]
 	// Links has the page that follows each in its chain.
@@ -75,7 +76,7 @@ type pool[T kernel.Float] struct {
 }
 
 func (s store[T]) open(b kernel.Block) pool[T] {
-	c := columns[T]{format: s.Format, weight: s.Weight.In(b), id: s.ID.In(b), freed: s.Freed.In(b)}
+	c := columns[T]{format: s.Format, weight: s.Weight.In(b), even: s.Even, id: s.ID.In(b), freed: s.Freed.In(b)}
 	for axis := range 3 {
 		c.words[axis], c.fine[axis], c.u[axis] = s.Words[axis].In(b), s.Fine[axis].In(b), s.U[axis].In(b)
 	}

@@ -111,6 +111,11 @@ func (s Source) density(lab [3]float64) (density float64, valid, loads bool) {
 	return density, valid, valid && density > 0 && density >= s.MinDensity
 }
 
+// weight returns that of a particle that loads at a density.
+func (s Source) weight(density float64) float64 {
+	return density * (1 / (s.DensityUnit * float64(s.PerCell)))
+}
+
 // drift returns the mean momentum at a place, and whether it is a possible one.
 func (s Source) drift(lab [3]float64) (u [3]float64, valid bool) {
 	valid = true

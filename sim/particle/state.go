@@ -82,6 +82,9 @@ func (p population[T]) check(words []uint32) error {
 				return fmt.Errorf("%w: a particle lies outside the box", checkpoint.ErrDamaged)
 			}
 		}
+		if even := p.stores[p.index].Even; f.Even && one.weight != even {
+			return &checkpoint.MismatchError{Key: "species." + p.species[p.index].Name + ".density", Was: fmt.Sprint("of weight ", one.weight), Is: fmt.Sprint("of weight ", even)}
+		}
 		if one.freed < 0 || one.freed > levels {
 			return fmt.Errorf("%w: an ion has lost %d electrons of %d", checkpoint.ErrDamaged, one.freed, levels)
 		}
