@@ -139,20 +139,20 @@ const maxAxes = 3
 
 // staysBelow returns the helper that tests an index which moves along so many axes.
 func (g *generator) staysBelow(axes int) string {
-	params := "u64 first, u64 limit"
+	params := []string{"u64 first, u64 limit"}
 	lines := []string{
 		"// Whether an index stays below limit, as each axis adds its stride to it up to steps times.",
 		"u64 low = first, high = first, large = 0;",
 	}
 	for i := range axes {
-		params += fmt.Sprintf(", u64 stride%d, u64 steps%[1]d", i)
+		params = append(params, fmt.Sprintf("u64 stride%d, u64 steps%[1]d", i))
 		lines = append(lines,
 			fmt.Sprintf("large |= (stride%d + 0x80000000u) >> 32 | steps%[1]d >> 30;", i),
 			fmt.Sprintf("const i64 reach%d = (i64)(i32)stride%[1]d * (i32)steps%[1]d;", i),
 			fmt.Sprintf("low += reach%d < 0 ? reach%[1]d : 0;", i),
 			fmt.Sprintf("high += reach%d < 0 ? 0 : reach%[1]d;", i))
 	}
-	return g.helper("bool", fmt.Sprint("stays_below", axes), params, func() []string {
+	return g.helper("bool", fmt.Sprint("stays_below", axes), strings.Join(params, ", "), func() []string {
 		return append(lines, "return (large == 0) & (low <= first) & (first <= high) & (high < limit);")
 	})
 }
