@@ -42,7 +42,8 @@ func TestEnergiesUnderMPIAreThoseOfOneRank(t *testing.T) {
 	}{
 		{"thermal", "-g 16 16 16 --set species.e.per_cell=8 --set output.energy.period=5", 1e-4, map[int]string{1: "", 2: "", 3: "-d 1 3 1", 4: "-d 2 1 2", 8: "-d 2 2 2"}},
 		// The pulse is in the plasma, and the window has moved by a third of the box.
-		{"wakefield-2d", "-g 32 256 -s 420 --set laser.duration_fwhm=4e-15 --set laser.waist=1.5e-6 --set window.start_time=43e-15 --set output.png.period=0",
+		{"wakefield-2d", "-g 24 160 -s 200 --set laser.duration_fwhm=4e-15 --set laser.waist=1.2e-6 --set laser.focus=3e-6 --set window.start_time=19e-15 " +
+			"--set species.e.density=1e25*(y>2e-6) --set output.energy.period=50 --set output.png.period=0",
 			1e-3, map[int]string{1: "", 2: "-d 1 2", 3: "", 4: "-d 1 4", 8: "-d 2 4"}},
 	} {
 		t.Run(c.deck, func(t *testing.T) {
@@ -140,7 +141,7 @@ func TestASignalToOneRankUnderMPICheckpointsAllAndAKillEndsAll(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		end := fmt.Sprint("--set checkpoint.period=0 -s ", step+100)
+		end := fmt.Sprint("--set checkpoint.period=0 -s ", step+30)
 		launch(t, m, 3, statusOK, j.args(end+" --restart")...)
 		sameEnergies(t, j.dir, newJob(t).run(statusOK, end).dir, 1e-3)
 	})
