@@ -183,7 +183,7 @@ func route(c *Comm, notices []notice) ([]notice, error) {
 		if err != nil {
 			return nil, ring.end(err)
 		}
-		notices = append(stay, came[from]...)
+		notices = slices.Concat(stay, came[from])
 	}
 	return notices, ring.end(nil)
 }

@@ -19,7 +19,7 @@ import (
 	"sync/atomic"
 )
 
-// ErrClosed is the error of a call on a communicator or port that has been closed.
+// ErrClosed is the error of a call on a communicator, port or halo that has been closed.
 var ErrClosed = errors.New("comm: already closed")
 
 // A Comm is one rank's end of a communicator: a space of messages in which all

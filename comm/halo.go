@@ -139,6 +139,9 @@ func NewHalo[T any](p *Port, tag int, layout HaloLayout, size kernel.Index3) (*H
 // and starts the messages. Kernels enqueued before [Halo.Wait] run beside them,
 // and may use every cell but those of the halo.
 func (h *Halo[T]) Start(field kernel.View3[T]) error {
+	if h.out.buffer == nil {
+		return ErrClosed
+	}
 	if h.started {
 		return errors.New("comm: a halo exchange starts before the last has been waited for")
 	}
@@ -167,6 +170,9 @@ func (h *Halo[T]) Wait() error {
 	h.started = false
 	if err := WaitAll(h.requests...); err != nil {
 		return err
+	}
+	if h.in.buffer == nil {
+		return ErrClosed
 	}
 	for i, box := range h.in.boxes {
 		if err := h.requests[i].filled(box.Len()); err != nil {

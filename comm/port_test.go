@@ -162,7 +162,7 @@ func halos(c *comm.Comm) error {
 			field := kernel.NewView3(b.View(), kernel.Dense(size[0], size[1], size[2]))
 			h, err := comm.NewHalo[int32](s.Port, 2, l, field.Size())
 			if s.note(err); err == nil {
-				s.note(h.Start(field), refused(h.Start(field), "before the last"), h.Wait(), h.Close())
+				s.note(h.Start(field), refused(h.Start(field), "before the last"), h.Wait(), h.Close(), same(h.Start(field), comm.ErrClosed))
 				s.holds(b, want)
 			}
 		}

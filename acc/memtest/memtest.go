@@ -7,6 +7,8 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/kernel"
@@ -53,6 +55,9 @@ func (e *FaultError) Error() string {
 
 // Run tests that many bytes, rounded up to whole words. A fault makes a [*FaultError].
 func Run(ctx context.Context, dev *acc.Device, bytes int64) error {
+	if bytes < 1 || bytes > math.MaxInt-wordBytes {
+		return fmt.Errorf("cannot test %d bytes of memory", bytes)
+	}
 	return run(ctx, dev, bytes, func([]*acc.Buffer[uint64]) queue.Task {
 		return queue.Func(func(context.Context) error { return nil })
 	})
@@ -89,7 +94,7 @@ func run(ctx context.Context, dev *acc.Device, bytes int64, between func([]*acc.
 			writes, checks = append(writes, queue.Over(b.Len(), w)), append(checks, queue.Over(b.Len(), check{w, report.View()}))
 		}
 		found := make([]FaultError, 1)
-		for _, task := range append(append(append(writes, between(buffers)), checks...), queue.Download(found, report)) {
+		for _, task := range slices.Concat(writes, []queue.Task{between(buffers)}, checks, []queue.Task{queue.Download(found, report)}) {
 			if err := q.Enqueue(task); err != nil {
 				return err
 			}

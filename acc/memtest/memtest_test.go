@@ -32,6 +32,9 @@ func TestStuckBitsAndSharedAddressesAreFoundAndGoodMemoryPasses(t *testing.T) {
 	if err := Run(t.Context(), dev, bytes); err != nil {
 		t.Error(err)
 	}
+	if Run(t.Context(), dev, 0) == nil {
+		t.Error("a test of no memory passes")
+	}
 	err = run(t.Context(), dev, bytes, func(b []*acc.Buffer[uint64]) queue.Task {
 		return queue.Over(1, stick{b[0].View().Slice(10_000, 10_001), 1 << 40})
 	})

@@ -16,6 +16,8 @@ import (
 )
 
 // parameters are those that the transport passes to each function, which returns an int.
+//
+//nolint:dupword // They are C.
 var parameters = map[string]string{
 	"MPI_Abi_get_version":     "int*, int*",
 	"MPIX_Query_cuda_support": "void",

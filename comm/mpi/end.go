@@ -113,8 +113,10 @@ func (t *link) Abort(rank int, err error) {
 	t.pollUntil(t.quiet)
 }
 
-// quiet reports whether nothing is under way.
+// quiet reports whether nothing is under way, not even what follows a transfer's end.
 func (t *link) quiet() bool {
+	t.polling.Lock()
+	defer t.polling.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return len(t.unprobed) == 0 && len(t.ops) == 0
