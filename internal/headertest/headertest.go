@@ -7,6 +7,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,7 +105,11 @@ func Constants(t *testing.T) (assertions []string) {
 	t.Helper()
 	for _, spec := range Nodes[*ast.ValueSpec](t) {
 		if name := strings.TrimSpace(spec.Comment.Text()); cName.MatchString(name) {
-			assertions = append(assertions, fmt.Sprintf("VALUE(%s, %s)", name, spec.Values[0].(*ast.BasicLit).Value))
+			value, err := types.Eval(token.NewFileSet(), nil, token.NoPos, types.ExprString(spec.Values[0]))
+			if err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			assertions = append(assertions, fmt.Sprintf("VALUE(%s, %s)", name, value.Value))
 		}
 	}
 	return assertions
