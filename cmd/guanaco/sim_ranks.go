@@ -24,13 +24,16 @@ const usageMark = "usage: "
 //
 // f is to heed ctx itself: when that has stopped it, it returns [context.Canceled] on every rank.
 func onRanks(ctx context.Context, n int, con *console, f func(*comm.Comm, *console) error) error {
-	if _, launched := comm.Launched(); launched {
+	_, launched := comm.Launched()
+	if launched {
 		n = 0
 	}
+	var started bool
 	var own error // rank 0's
 	err := comm.Run(context.WithoutCancel(ctx), n, func(_ context.Context, c *comm.Comm) error {
 		var err error
 		if c.Rank() == 0 {
+			started = true
 			own = f(c, con)
 			err = own
 		} else if err = f(c, &console{io.Discard, io.Discard}); isUsage(err) {
@@ -44,6 +47,8 @@ func onRanks(ctx context.Context, n int, con *console, f func(*comm.Comm, *conso
 	first, several := errors.AsType[*comm.RankError](err)
 	_, echo := errors.AsType[*comm.RankError](own)
 	switch {
+	case !started && !launched && !several:
+		return usageError{err}
 	case err == nil && own != nil:
 		return errInterrupted
 	case !several:

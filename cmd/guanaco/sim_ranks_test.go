@@ -65,6 +65,7 @@ func TestABadSplitOrDeckIsToldOnceWithStatus2(t *testing.T) {
 	for args, cause := range map[string]string{
 		"-d many":                        "expected a whole number for each axis",
 		"-d 0":                           "1 or more ranks",
+		"-d 100000":                      "one process runs",
 		"-d 2 2":                         "-d 2 2: ",
 		"-d 51":                          "-d 51: ",
 		"-d 3 --set species.e.percell=1": "unknown key",

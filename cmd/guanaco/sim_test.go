@@ -205,7 +205,7 @@ func TestTheManualListsEveryFlagOfSimAndEveryKeyOfTheSummary(t *testing.T) {
 		names = append(names, name)
 	}
 	for _, name := range names {
-		if name != "-" && name != "--help" && !strings.Contains(manual, "`"+name+"`") {
+		if name != "-" && name != "--help" && name != "--version" && !strings.Contains(manual, "`"+name+"`") {
 			t.Errorf("docs/deck.md lacks %s", name)
 		}
 	}

@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
 )
@@ -48,16 +50,19 @@ func sections(file []byte) (all []section) {
 	return all
 }
 
-// FuzzRestartFromAnyContents replaces some bytes of a section, makes the checksums right, and goes on from there.
+// FuzzRestartFromAnyContents replaces some bytes of a section, makes the checksums right, and goes on from there on one rank or two.
 // The run may fail or not, but it may neither panic nor hang.
 func FuzzRestartFromAnyContents(f *testing.F) {
+	const ranks = 2
 	dev, first := defaultDevice(f), f.TempDir()
-	if _, err := Run(f.Context(), dev, readDeck(f, stateful), Options{Folder: Folder{Path: first}}); err != nil {
+	if err := runOn(f, ranks, readDeck(f, stateful), nil, into(Folder{Path: first})); err != nil {
 		f.Fatal(err)
 	}
 	used := dev.Usage().Live
 	name := filepath.Join(checkpointDir, "step_000003.ckpt")
 	good, d := sections(fileIn(f, first, name)), readDeck(f, stateful, "time.steps=20", "checkpoint.period=0")
+	f.Add(uint8(0), uint16(0), uint16(0), []byte{})
+	f.Add(uint8(128), uint16(0), uint16(0), []byte{})
 	for i, s := range good {
 		for _, patch := range []string{"", "-9", "2000000000", "99999999999999", "null", "\xff\xff\xff\x7f", "\x00\x00\x00\x80"} {
 			f.Add(uint8(i), uint16(0), uint16(len(s.data)), []byte(patch))
@@ -85,15 +90,20 @@ func FuzzRestartFromAnyContents(f *testing.F) {
 			t.Fatal(err)
 		}
 		// This is Run without its report, which would take most of the time.
-		r := newRun(t.Context(), d, Options{Folder: Folder{dir, Resume}})
-		defer r.release()
-		err := r.begin(t.Context(), dev)
-		if err == nil {
+		err := comm.RunInProcess(t.Context(), ranks-int(which>>7), func(ctx context.Context, c *comm.Comm) error {
+			r := newRun(ctx, d, Options{Ranks: Ranks{Comm: c}, Folder: Folder{dir, Resume}})
+			defer r.release()
+			if err := r.begin(ctx, dev); err != nil {
+				return err
+			}
 			r.startSummary(dev.Properties())
-			err = errors.Join(r.withRecorders(t.Context()), r.sim.Close())
+			return errors.Join(r.withRecorders(ctx), r.sim.Close())
+		})
+		if err != nil && length == 0 && len(patch) == 0 {
+			t.Errorf("the good checkpoint gives %v", err)
 		}
 		if _, ok := errors.AsType[*queue.PanicError](err); ok || dev.Usage().Live != used {
-			t.Errorf("%d bytes are left after %v", dev.Usage().Live, err)
+			t.Errorf("%d bytes are left after %v", dev.Usage().Live-used, err)
 		}
 	})
 }

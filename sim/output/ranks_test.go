@@ -32,7 +32,7 @@ func defaultDevice(t testing.TB) *acc.Device {
 }
 
 // runOn runs a deck on so many ranks, each with the options that choose gives it.
-func runOn(t *testing.T, ranks int, d *deck.Deck, counts []int, choose func(rank int, o *Options)) error {
+func runOn(t testing.TB, ranks int, d *deck.Deck, counts []int, choose func(rank int, o *Options)) error {
 	dev := defaultDevice(t)
 	return comm.RunInProcess(t.Context(), ranks, func(ctx context.Context, c *comm.Comm) error {
 		o := Options{Ranks: Ranks{c, counts}}
