@@ -67,6 +67,7 @@ func TestEnergiesUnderMPIAreThoseOfOneRank(t *testing.T) {
 
 func TestAFaultUnderMPIIsToldOnce(t *testing.T) {
 	eachMPI(t, func(t *testing.T, m mpitest.MPI) {
+		j := newJob(t)
 		for _, c := range []struct {
 			args   string
 			status int
@@ -74,11 +75,15 @@ func TestAFaultUnderMPIIsToldOnce(t *testing.T) {
 		}{
 			{"-d 3", statusUsage, "-d 3 asks for 3 ranks, but the launcher started 2"},
 			{"--bogus", statusUsage, "unknown flag --bogus"},
-			{"--set species.e.per_cell=[1] --set species.e.density=where(abs(x-7.02e-6)<1e-13,-1,1)", statusUsage, "rank 1: "},
+			// The window comes upon this one, on the last rank.
+			{"--set species.e.per_cell=[1] --set species.e.density=where(abs(x-8.42e-6)<1e-13,-1,1)", statusUsage, "rank 1: "},
 		} {
-			if printed := launch(t, m, 2, c.status, newJob(t).args(c.args)...); strings.Count(printed, c.cause) != 1 || strings.Count(printed, "guanaco: ") != 1 {
+			if printed := launch(t, m, 2, c.status, j.args(c.args)...); strings.Count(printed, c.cause) != 1 || strings.Count(printed, "guanaco: ") != 1 {
 				t.Errorf("%s: want %q once:\n%s", c.args, c.cause, printed)
 			}
+		}
+		if summary := fileText(t, j.dir, "summary.json"); !strings.Contains(summary, `"failed"`) || !strings.Contains(summary, "rank 1: ") {
+			t.Errorf("the summary is %s", summary)
 		}
 	})
 }
@@ -90,6 +95,7 @@ func (j job) spawnRanks(m mpitest.MPI, n int, more string) (p process, rank func
 	cmd := m.Command(j.t, n, "sh", append([]string{"-c", script, os.Args[0], "sim"}, j.args(more)...)...)
 	log, err := cmd.StderrPipe()
 	if err == nil {
+		cmd.Stdout = cmd.Stderr // where some launchers report a kill
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -126,7 +132,7 @@ func TestASignalToOneRankUnderMPICheckpointsAllAndAKillEndsAll(t *testing.T) {
 		p.await("going on from")
 		survivors := []process{rank(0), rank(2)}
 		rank(1).send(syscall.SIGKILL)
-		if p.status() <= 0 {
+		if p.await("rank 1"); p.status() <= 0 {
 			t.Errorf("the launcher ended with %v", p.ProcessState)
 		}
 		for _, s := range survivors {
