@@ -54,8 +54,11 @@ func Local[T any](_ Block, n int) []T { return make([]T, n) }
 // compiler, which makes a few whole-row additions of it on a CPU.
 func AddTo[T Number](dst, values []T) {
 	dst = dst[:len(values):len(dst)]
-	for i, v := range values {
-		dst[i] += v
+	const unrolled = 64 // the compiler leaves a longer loop a loop
+	for run := range (len(values) + unrolled - 1) / unrolled {
+		for i, v := range values[run*unrolled : min((run+1)*unrolled, len(values))] {
+			dst[run*unrolled+i] += v
+		}
 	}
 }
 

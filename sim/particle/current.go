@@ -284,8 +284,8 @@ func (d depositor[T]) endRow(b kernel.Block, g kernel.Group, start [3]int32) {
 	p := l.depositPatch()
 	for cell := range g.Lanes(l.Tile[0]) {
 		values := kernel.Local[T](b, l.valuesBefore(3))
-		for n := range l.valuesBefore(3) {
-			values[n] = d.cells[cell*l.cellValues()+n]
+		for first := 0; first < len(values); first += 64 { // the most that the compiler copies in registers
+			copy(values[first:], d.cells[cell*l.cellValues()+first:][:min(len(values)-first, 64)])
 		}
 		for c := range 3 {
 			d.sums.addBox(c, int(p.first(start))+cell, l.extent(c), values[l.valuesBefore(c):])
