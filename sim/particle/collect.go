@@ -106,19 +106,17 @@ func (k collect[T]) Run(b kernel.Block) {
 	}
 	x, y, z := k.nodes(t, 0), k.nodes(t, 1), k.nodes(t, 2)
 	target := k.Target.Data.In(b)
-	for g := range b.Groups(y.n) {
-		for plane := range z.n {
-			from := own.index(0, x.inTile, y.inTile+g.Index(), z.inTile+plane)
-			for i := range g.Lanes(x.n) {
-				node := [3]int{t.origin[0] + x.inTile + i, t.origin[1] + y.inTile + g.Index(), t.origin[2] + z.inTile + plane}
-				for part, scale := range k.scales(b, node) {
-					if part < k.Parts {
-						grid.Accumulate(&target[k.Target.Index(part, node)], scale*sums[from+part*own.count()+i])
-					}
+	t.layout.eachRow(b, y.n, z.n, func(g kernel.Group, line, plane int) {
+		from := own.index(0, x.inTile, y.inTile+line, z.inTile+plane)
+		for i := range g.Lanes(x.n) {
+			node := [3]int{t.origin[0] + x.inTile + i, t.origin[1] + y.inTile + line, t.origin[2] + z.inTile + plane}
+			for part, scale := range k.scales(b, node) {
+				if part < k.Parts {
+					grid.Accumulate(&target[k.Target.Index(part, node)], scale*sums[from+part*own.count()+i])
 				}
 			}
 		}
-	}
+	})
 }
 
 // scales returns the factor of each part at a node. A current between two nodes
@@ -140,15 +138,13 @@ func (k collect[T]) scales(b kernel.Block, node [3]int) [3]T {
 func (k collect[T]) add(b kernel.Block, sums []T, own patch, x, y, z overlap) {
 	p, slot := k.Tiling.Layout.depositPatch(), k.Tiling.slot(x.source, y.source, z.source)
 	values := k.Patches.Values.In(b)
-	for g := range b.Groups(y.n) {
-		for plane := range z.n {
-			from := p.index(3*slot, x.inPatch, y.inPatch+g.Index(), z.inPatch+plane)
-			to := own.index(0, x.inTile, y.inTile+g.Index(), z.inTile+plane)
-			for i := range g.Lanes(x.n) {
-				for part := range k.Parts {
-					grid.Accumulate(&sums[to+part*own.count()+i], values[from+part*p.count()+i])
-				}
+	k.Tiling.Layout.eachRow(b, y.n, z.n, func(g kernel.Group, line, plane int) {
+		from := p.index(3*slot, x.inPatch, y.inPatch+line, z.inPatch+plane)
+		to := own.index(0, x.inTile, y.inTile+line, z.inTile+plane)
+		for i := range g.Lanes(x.n) {
+			for part := range k.Parts {
+				grid.Accumulate(&sums[to+part*own.count()+i], values[from+part*p.count()+i])
 			}
 		}
-	}
+	})
 }

@@ -41,17 +41,15 @@ func (f force[T]) load(b kernel.Block, rings [3]ring, t tile) tileFields[T] {
 		lo[axis] = max(rings[axis].Own[0]-below-corner[axis], 0)
 		hi[axis] = min(rings[axis].Own[1]+above-corner[axis], p.size[axis])
 	}
-	for g := range b.Groups(hi[1] - lo[1]) {
-		j := lo[1] + g.Index()
-		for k := lo[2]; k < hi[2]; k++ {
-			from := f.Fields.Index(0, [3]int{corner[0] + lo[0], corner[1] + j, corner[2] + k})
-			for i := range g.Lanes(hi[0] - lo[0]) {
-				for part := range 6 {
-					values[p.index(part, lo[0]+i, j, k)] = f.Kick * f.value(t.layout, data, part, from+part*f.Fields.Part+i, t.layout.Dims)
-				}
+	t.layout.eachRow(b, hi[1]-lo[1], hi[2]-lo[2], func(g kernel.Group, j, k int) {
+		j, k = lo[1]+j, lo[2]+k
+		from := f.Fields.Index(0, [3]int{corner[0] + lo[0], corner[1] + j, corner[2] + k})
+		for i := range g.Lanes(hi[0] - lo[0]) {
+			for part := range 6 {
+				values[p.index(part, lo[0]+i, j, k)] = f.Kick * f.value(t.layout, data, part, from+part*f.Fields.Part+i, t.layout.Dims)
 			}
 		}
-	}
+	})
 	return tileFields[T]{t.layout, values, f.Charge, f.Ions}
 }
 

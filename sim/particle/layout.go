@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/pusher"
 	"github.com/guanaco-hpc/guanaco/sim/shape"
@@ -127,6 +128,24 @@ func (l layout) local(perCell int) int {
 func ceilPowerOfTwo(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 
 func (l layout) rows() int { return l.Tile[1] * l.Tile[2] }
+
+// eachRow visits ny × nz rows in parallel. A CPU takes them in the order in which
+// they lie in memory, which it then foresees.
+func (l layout) eachRow(b kernel.Block, ny, nz int, visit func(g kernel.Group, j, k int)) {
+	if l.ByCell {
+		for g := range b.Groups(nz) {
+			for j := range ny {
+				visit(g, j, g.Index())
+			}
+		}
+		return
+	}
+	for g := range b.Groups(ny) {
+		for k := range nz {
+			visit(g, g.Index(), k)
+		}
+	}
+}
 
 // rowStart returns the first cell of a row, within its tile. The masks show the compiler its range.
 func (l layout) rowStart(row int) [3]int32 {
