@@ -147,12 +147,13 @@ func (c columns[T]) set(i int, p particle[T]) {
 	c.write(i, r)
 }
 
+// perLine returns how many numbers a cache line holds.
+func perLine[T kernel.Float]() int { return 64 / int(unsafe.Sizeof(T(0))) }
+
 // prefetch starts to bring n particles into the cache, from first.
 func (c columns[T]) prefetch(first, n int) {
-	const cacheLine = 64
-	perLine := cacheLine / int(unsafe.Sizeof(T(0)))
-	for line := range n / perLine {
-		i := first + line*perLine
+	for line := range n / perLine[T]() {
+		i := first + line*perLine[T]()
 		for axis := range c.format.Dims {
 			if kernel.Prefetch(c.words[axis], i); wide[T]() {
 				kernel.Prefetch(c.fine[axis], i)

@@ -53,6 +53,23 @@ func (f force[T]) load(b kernel.Block, rings [3]ring, t tile) tileFields[T] {
 	return tileFields[T]{t.layout, values, f.Charge, f.Ions}
 }
 
+// foresee starts to bring some of the fields around a tile into a CPU's cache: all
+// of them, once it has been called for each row.
+func (f force[T]) foresee(b kernel.Block, t tile, row int) {
+	p := t.layout.fieldPatch()
+	share := ceilDiv(p.size[1]*p.size[2], t.layout.rows())
+	for n := range share {
+		line := uint32(min(row*share+n, p.size[1]*p.size[2]-1))
+		j, k := int(line%uint32(p.size[1])), int(line/uint32(p.size[1]))
+		first := f.Fields.Index(0, [3]int{t.origin[0] - p.before[0], t.origin[1] - p.before[1] + j, t.origin[2] - p.before[2] + k})
+		for part := range 6 {
+			for i := range ceilDiv(p.size[0]-1, perLine[T]()) + 1 {
+				kernel.Prefetch(f.Fields.Data.In(b), first+part*f.Fields.Part+min(i*perLine[T](), p.size[0]-1))
+			}
+		}
+	}
+}
+
 // staggered reports whether a component of E or B lies between the nodes along axis.
 func staggered(part, axis int) bool { return (axis == part%3) == (part < 3) }
 

@@ -45,6 +45,7 @@ func (k push[T]) Run(b kernel.Block) {
 
 	fields, sums := k.Force.load(b, k.Tiling.Rings, t), newTileSums[T](b, l, 3)
 	bins := k.Store.Bins.In(b)[t.slot*l.rows():]
+	next := k.Tiling.tile(b.Index() + 1)
 	var remaining int32
 	for g := range b.Groups(l.Groups) {
 		m := k.newMover(b, t, pool, fields, sums)
@@ -53,6 +54,9 @@ func (k push[T]) Run(b kernel.Block) {
 			bin, start := bins[row], l.rowStart(row)
 			if bin.Count == 0 {
 				continue
+			}
+			if l.ByCell {
+				k.Force.foresee(b, next, row)
 			}
 			// The particles that stay are written over pages that have been read.
 			kept := bin.rewound()
