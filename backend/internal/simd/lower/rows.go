@@ -52,15 +52,15 @@ func (l *lowerer) transposeQuads(vectors []mach.Reg, t ir.Type, blank mach.Reg) 
 }
 
 // rowStarts returns how to get the address of a lane's element of a place. A
-// lane that is not active gets the element at index idle.
-func (l *lowerer) rowStarts(p place, idle int64) func(lane int) mach.Address {
+// lane that is not active gets the element at index idle, plus apart for each lane before it.
+func (l *lowerer) rowStarts(p place, idle, apart int64) func(lane int) mach.Address {
 	if l.lanes.mask == 0 && len(p.varying) == 0 && magnitude(p.stride) < maxGroupSpan {
 		a := l.address(p)
 		return func(lane int) mach.Address { return displaced(a, lane*int(p.stride)*p.t.Size()) }
 	}
 	index := l.index(p)
 	index.source = nil
-	index.regs[0] = l.blend(l.lanes.mask, ir.Int32, index.regs[0], l.filled(ir.Int32, uint64(idle)))
+	index.regs[0] = l.blend(l.lanes.mask, ir.Int32, index.regs[0], l.sequence(ir.Int32, func(lane int64) int64 { return idle + lane*apart }))
 	read := l.spill(index)
 	return func(lane int) mach.Address { return l.element(p, read(l.int(int64(lane)))) }
 }
@@ -95,7 +95,7 @@ func (l *lowerer) loadRows(p place, rest []*ir.Instr) bool {
 	if m.Space == ir.Global && n < perVector {
 		inRow = l.part(l.firstLanes(l.int(int64(n))), t, 0)
 	}
-	start, columns := l.rowStarts(p, 0), [2][]mach.Reg{}
+	start, columns := l.rowStarts(p, 0, 0), [2][]mach.Reg{}
 	for part := range t.Size() / 4 {
 		for lane := range perVector {
 			columns[part] = append(columns[part], l.loadPart(t, start(part*perVector+lane), inRow))
@@ -225,13 +225,13 @@ func (l *lowerer) addShifted(g *updateGroup, quads [][]addend) {
 }
 
 // addRows adds a vector per lane and row. Lanes that are not active add to
-// scratch memory that nothing reads, which costs less than a branch.
+// scratch memory that nothing reads, which costs less than a branch. Each has its
+// own, or their additions would wait for each other.
 func (l *lowerer) addRows(g *updateGroup, rows [][]addend) {
 	l.note(g.in, "rows transposed and added")
 	size, least, most := g.t.Size(), g.addends[0].at, g.addends[len(g.addends)-1].at
-	waste := l.temp((most-least)*size + l.vectorBytes)
-	start := l.rowStarts(g.place, int64(int(waste.Disp-l.arrays[g.in.Mem])/size-least))
-	perVector := l.vectorBytes / size
+	waste, perVector := l.temp((most-least)*size+l.width*l.vectorBytes), l.vectorBytes/size
+	start := l.rowStarts(g.place, int64(int(waste.Disp-l.arrays[g.in.Mem])/size-least), int64(perVector))
 	for _, row := range rows {
 		for part := range size / 4 {
 			vectors, blank := l.columns(row, perVector, part)
