@@ -41,16 +41,13 @@ func (c cloud[T]) Each(b kernel.Block, visit func(Particle)) {
 // each visits the particles of a tile in parallel, with those that the window has just passed.
 func (s store[T]) each(b kernel.Block, t tile, visit func(cell [3]int32, p particle[T])) {
 	l, pool := t.layout, s.open(b)
-	bins := s.Bins.In(b)[t.slot*l.rows():]
 	for g := range b.Groups(l.rows()) {
-		start := l.rowStart(g.Index())
-		for at := bins[g.Index()].begin(); at.left > 0; at = pool.next(at) {
-			first, n := pool.span(at)
+		pool.eachPage(s.bins(b, t), g.Index(), 1, pool.items, func(first, n int) {
 			for i := range g.Lanes(n) {
 				p := pool.items.get(first + i)
-				visit(l.cell(start, p.tag), p)
+				visit(l.cell(l.rowStart(g.Index()), p.tag), p)
 			}
-		}
+		})
 	}
 }
 

@@ -147,24 +147,27 @@ func (c columns[T]) set(i int, p particle[T]) {
 	c.write(i, r)
 }
 
-// perLine returns how many numbers a cache line holds.
-func perLine[T kernel.Float]() int { return 64 / int(unsafe.Sizeof(T(0))) }
+// perLine returns how many elements a cache line holds.
+func perLine[E any]() int {
+	var element E
+	return 64 / int(unsafe.Sizeof(element))
+}
 
-// prefetch starts to bring n particles into the cache, from first.
+// prefetch starts to bring n particles into the cache, from first. A format of no axes has only ids and freed.
 func (c columns[T]) prefetch(first, n int) {
-	for line := range n / perLine[T]() {
-		i := first + line*perLine[T]()
-		for axis := range c.format.Dims {
-			if kernel.Prefetch(c.words[axis], i); wide[T]() {
-				kernel.Prefetch(c.fine[axis], i)
-			}
-		}
-		for axis := range 3 {
-			kernel.Prefetch(c.u[axis], i)
-		}
-		if !c.format.Even {
-			kernel.Prefetch(c.weight, i)
-		}
+	for axis := range 3 {
+		prefetch(c.words[axis], axis < c.format.Dims, first, n)
+		prefetch(c.fine[axis], axis < c.format.Dims && wide[T](), first, n)
+		prefetch(c.u[axis], c.format.Dims > 0, first, n)
+	}
+	prefetch(c.weight, c.format.Dims > 0 && !c.format.Even, first, n)
+	prefetch(c.id, c.format.IDs, first, n)
+	prefetch(c.freed, c.format.Ions, first, n)
+}
+
+func prefetch[E any](attribute []E, stored bool, first, n int) {
+	for line := 0; stored && line < n/perLine[E](); line++ {
+		kernel.Prefetch(attribute, first+line*perLine[E]())
 	}
 }
 

@@ -22,7 +22,7 @@ func (k deliver[T]) Run(b kernel.Block) {
 	for source := range k.Sources {
 		offered += int(k.outbox(b, t, source).Count)
 	}
-	bins := k.Store.Bins.In(b)[t.slot*l.rows():]
+	bins := k.Store.bins(b, t)
 	if offered > 0 {
 		pages := offered/pool.page + min(offered, l.rows())
 		if !pool.claim(pages, receiving) {

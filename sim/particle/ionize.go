@@ -38,8 +38,8 @@ func (d dice) roll(use int32, id uint64) rand.Bits { return rand.At(d.Seed, d.St
 func (k ionize[T]) Run(b kernel.Block) {
 	l, t, pool := k.Tiling.Layout, k.Tiling.tile(b.Index()), k.Store.open(b)
 	state, levels := &k.Store.Tiles.In(b)[t.slot], k.Levels.In(b)
-	bins, counts := k.Store.Bins.In(b)[t.slot*l.rows():], k.Store.Incoming.In(b)[t.slot*l.rows():]
-	if state.Count == 0 || pool.stripped(b, bins, l.rows(), len(levels)) {
+	bins, counts := k.Store.bins(b, t), k.Store.Incoming.In(b)[t.slot*l.rows():]
+	if state.Count == 0 || pool.stripped(b, bins, len(levels)) {
 		return
 	}
 	fields, sums := k.Force.load(b, k.Tiling.Rings, t), newTileSums[T](b, l, 3)
@@ -47,8 +47,7 @@ func (k ionize[T]) Run(b kernel.Block) {
 	for g := range b.Groups(l.rows()) {
 		start := l.rowStart(g.Index())
 		var count int32
-		for at := bins[g.Index()].begin(); at.left > 0; at = pool.next(at) {
-			first, n := pool.span(at)
+		pool.eachPage(bins, g.Index(), 1, pool.items, func(first, n int) {
 			for i := range g.Lanes(n) {
 				p := pool.items.get(first + i)
 				cell := l.cell(start, p.tag)
@@ -69,7 +68,7 @@ func (k ionize[T]) Run(b kernel.Block) {
 					}
 				}
 			}
-		}
+		})
 		counts[g.Index()] = count
 		total += count
 	}
@@ -84,15 +83,14 @@ func (k ionize[T]) Run(b kernel.Block) {
 }
 
 // stripped reports whether every ion of a tile has lost all its levels.
-func (p pool[T]) stripped(b kernel.Block, bins []chain, rows, levels int) bool {
-	least := int32(levels)
-	for g := range b.Groups(rows) {
-		for at := bins[g.Index()].begin(); at.left > 0; at = p.next(at) {
-			first, n := p.span(at)
+func (p pool[T]) stripped(b kernel.Block, bins []chain, levels int) bool {
+	least, wanted := int32(levels), columns[T]{format: format{Ions: true}, freed: p.items.freed}
+	for g := range b.Groups(len(bins)) {
+		p.eachPage(bins, g.Index(), 2, wanted, func(first, n int) {
 			for i := range g.Lanes(n) {
 				least = min(least, p.items.freed[first+i])
 			}
-		}
+		})
 	}
 	return int(least) == levels
 }
@@ -137,7 +135,7 @@ func (k emit[T]) Run(b kernel.Block) {
 		return
 	}
 	ions, pool := k.Ions.open(b), k.Electrons.open(b)
-	bins, counts := k.Electrons.Bins.In(b)[t.slot*l.rows():], k.Ions.Incoming.In(b)[t.slot*l.rows():]
+	bins, counts := k.Electrons.bins(b, t), k.Ions.Incoming.In(b)[t.slot*l.rows():]
 	pages, incoming := pool.needs(b, bins, counts, l.rows())
 	if !pool.claim(pages, sending) {
 		return

@@ -57,7 +57,7 @@ func (k load[T]) Run(b kernel.Block) {
 	if state.Done == k.Epoch {
 		return
 	}
-	bins, counts := k.Store.Bins.In(b)[t.slot*l.rows():], k.Store.Incoming.In(b)[t.slot*l.rows():]
+	bins, counts := k.Store.bins(b, t), k.Store.Incoming.In(b)[t.slot*l.rows():]
 	if state.Counted != k.Epoch {
 		k.count(b, t, counts, &pool.statuses[pool.species])
 		state.Counted = k.Epoch

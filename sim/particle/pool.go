@@ -193,6 +193,27 @@ func (p pool[T]) next(c cursor) cursor { return cursor{p.links[c.page], c.left -
 // span returns the index of the first particle of the cursor's page, and how many it holds.
 func (p pool[T]) span(c cursor) (first, n int) { return int(c.page) * p.page, min(c.left, p.page) }
 
+// eachPage visits the pages of one of a tile's bins, with the index of each one's
+// first particle and their number. A CPU does not foresee the next page by
+// itself, so the given attributes of that are prefetched, which at the end is
+// the first of the bin so many rows on.
+func (p pool[T]) eachPage(bins []chain, row, rowsOn int, wanted columns[T], visit func(first, n int)) {
+	for at := bins[row].begin(); at.left > 0; at = p.next(at) {
+		first, n := p.span(at)
+		ahead := p.next(at).page
+		if at.left == n && row+rowsOn < len(bins) {
+			ahead = bins[row+rowsOn].Head
+		}
+		wanted.prefetch(int(ahead)*p.page, p.page)
+		visit(first, n)
+	}
+}
+
+// bins returns those of a tile.
+func (s store[T]) bins(b kernel.Block, t tile) []chain {
+	return s.Bins.In(b)[t.slot*t.layout.rows():][:t.layout.rows()]
+}
+
 // settle ends an operation, in one block. It puts the returned pages on the
 // stack, and then the new pages from First up to Last, and clears the status.
 type settle struct {

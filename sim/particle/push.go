@@ -44,7 +44,7 @@ func (k push[T]) Run(b kernel.Block) {
 	}
 
 	fields, sums := k.Force.load(b, k.Tiling.Rings, t), newTileSums[T](b, l, 3)
-	bins := k.Store.Bins.In(b)[t.slot*l.rows():]
+	bins := k.Store.bins(b, t)
 	next := k.Tiling.tile(b.Index() + 1)
 	var remaining int32
 	for g := range b.Groups(l.Groups) {
@@ -60,15 +60,7 @@ func (k push[T]) Run(b kernel.Block) {
 			}
 			// The particles that stay are written over pages that have been read.
 			kept := bin.rewound()
-			for at := bin.begin(); at.left > 0; at = pool.next(at) {
-				first, n := pool.span(at)
-				// A CPU does not foresee the next page by itself.
-				ahead := pool.next(at).page
-				if at.left == n && row+l.Groups < l.rows() {
-					ahead = bins[row+l.Groups].Head
-				}
-				pool.items.prefetch(int(ahead)*pool.page, pool.page)
-
+			pool.eachPage(bins, row, l.Groups, pool.items, func(first, n int) {
 				m.accelerate(g, start, first, n)
 				m.move(b, g, start, first, n)
 				m.current.drain(b, g, l.Batch)
@@ -77,7 +69,7 @@ func (k push[T]) Run(b kernel.Block) {
 				if m.near.size() >= k.Local+l.Batch {
 					nearBox = pool.drain(g, nearBox, m.near, 1)
 				}
-			}
+			})
 			m.current.endRow(b, g, start)
 			bins[row] = kept
 			remaining += kept.Count

@@ -26,32 +26,24 @@ type survey[T kernel.Float] struct {
 }
 
 func (k survey[T]) Run(b kernel.Block) {
-	l, t, pool := k.Tiling.Layout, k.Tiling.tile(b.Index()), k.Store.open(b)
+	l, t := k.Tiling.Layout, k.Tiling.tile(b.Index())
 	if k.Store.Tiles.In(b)[t.slot].Count == 0 {
 		return
 	}
 	fields, sums := k.Force.load(b, k.Tiling.Rings, t), newTileSums[T](b, l, 1)
-	bins, tallies := k.Store.Bins.In(b)[t.slot*l.rows():], k.Tallies.In(b)
+	tallies := k.Tallies.In(b)
 	var kinetic float64
 	var count int32
-	for g := range b.Groups(l.rows()) {
-		start := l.rowStart(g.Index())
-		for at := bins[g.Index()].begin(); at.left > 0; at = pool.next(at) {
-			first, n := pool.span(at)
-			for i := range g.Lanes(n) {
-				p := pool.items.get(first + i)
-				cell := l.cell(start, p.tag)
-				if outside(t, cell, p.place) {
-					continue
-				}
-				sums.spread(b, -1, cell, p.place, (k.Charge+k.Freed*T(p.freed))*p.weight)
-				if len(tallies) > 0 {
-					kinetic += float64(p.weight) * float64(pusher.Kinetic(fields.accelerate(cell, p)))
-					count++
-				}
-			}
+	k.Store.each(b, t, func(cell [3]int32, p particle[T]) {
+		if outside(t, cell, p.place) {
+			return
 		}
-	}
+		sums.spread(b, -1, cell, p.place, (k.Charge+k.Freed*T(p.freed))*p.weight)
+		if len(tallies) > 0 {
+			kinetic += float64(p.weight) * float64(pusher.Kinetic(fields.accelerate(cell, p)))
+			count++
+		}
+	})
 	sums.fold(b, t, 0, k.Image, -1)
 	k.Patches.save(b, t, sums, k.Epoch)
 	if len(tallies) > 0 {

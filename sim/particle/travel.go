@@ -58,7 +58,7 @@ type unload[T kernel.Float] struct {
 
 func (k unload[T]) Run(b kernel.Block) {
 	l, f, t, pool := k.Tiling.Layout, k.Store.Format, k.Tiling.tile(k.First+b.Index()), k.Store.open(b)
-	bins, words := k.Store.Bins.In(b)[t.slot*l.rows():], k.Words.In(b)
+	bins, words := k.Store.bins(b, t), k.Words.In(b)
 	for g := range b.Groups(1) {
 		to := int(k.Starts.In(b)[b.Index()])
 		for row := 0; row < l.rows(); row++ {
@@ -125,7 +125,7 @@ func (k admit[T]) Run(b kernel.Block) {
 	l.Arrivals = maxPage
 	for g := range b.Groups(1) {
 		places, batch := kernel.Shared[uint32](b, l.Arrivals), newList[T](b, f, l.Arrivals).items
-		s, next := newSorter(b, l, batch, pool, k.Store.Bins.In(b)[t.slot*l.rows():]), state.Newcomer
+		s, next := newSorter(b, l, batch, pool, k.Store.bins(b, t)), state.Newcomer
 		for left := arriving; left > 0; left -= l.Arrivals {
 			n := min(left, l.Arrivals)
 			for i := range n {
