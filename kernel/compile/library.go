@@ -15,8 +15,10 @@ var program = newLibrary(nil)
 // number of translations may use it at once: what it hands out does not change.
 // It grows with the source that they reach, and not with their number.
 type library struct {
-	files   map[string][]string // on disk; nil for the packages that are registered
-	fset    *token.FileSet
+	files map[string][]string // on disk; nil for the packages that are registered
+	fset  *token.FileSet
+	// context is for translations alone. An instance that a checker makes calls
+	// back into it until it has finished, so no other goroutine may be handed one.
 	context *types.Context
 
 	known     sync.Map // types.Type to *typ

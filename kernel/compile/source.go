@@ -95,7 +95,7 @@ func (l importer) Import(path string) (*types.Package, error) {
 
 func (l importer) check(p *sourcePackage, path string, files []*ast.File) {
 	config := types.Config{
-		Context: l.context, Importer: l, Sizes: sizes, FakeImportC: true, DisableUnusedImportCheck: true,
+		Importer: l, Sizes: sizes, FakeImportC: true, DisableUnusedImportCheck: true,
 		Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok && !e.Soft {
 				construct, remedy := e.Msg, "kernels see only part of math, math/bits, math/cmplx, iter and cmp, and only the files that are registered with the pattern *.go"
