@@ -60,18 +60,16 @@ func (c Config) validateBeam(check *checker, s Species) {
 }
 
 // addBeamFields adds the field of each beam that has been loaded, and reports whether there is one.
-func (r *run[T]) addBeamFields() (added bool, err error) {
+func (r *run[T]) addBeamFields() (added bool) {
 	for i, s := range r.config.Species {
 		b, ok := s.beam()
 		if !ok {
 			continue
 		}
-		r.depositCharge(r.filter, r.grid.Whole(), func(to grid.Array[T], box grid.Box) { r.plasma.AddDensity(i, to, r.fields.Array, box) })
+		r.depositCharge(r.filter, r.grid.Whole(), func(to grid.Array[T], box grid.Box) { r.plasma.AddChargeOf(i, to, r.fields.Array, box) })
 		axis, u, _ := s.course(b)
-		if err := r.fields.AddMoving(s.Charge/ElementaryCharge, axis, u); err != nil {
-			return false, &ConfigError{"species." + s.Name + ".beam", err.Error()}
-		}
+		r.fields.AddMoving(axis, u)
 		added = true
 	}
-	return added, nil
+	return added
 }

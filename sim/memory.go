@@ -52,8 +52,9 @@ func (c Config) memory(p acc.Properties, figures Figures, g *grid.Grid, steps in
 		passing = slices.Max(planner.Planned) // the fields exist twice while they move back
 	}
 	for _, s := range c.Species {
-		if _, ok := s.beam(); ok {
-			passing = max(passing, field.MovingBytes*int64(g.Own().Count()))
+		if b, ok := s.beam(); ok {
+			axis, u, _ := s.course(b)
+			passing = max(passing, field.MovingBytes(g, axis, u))
 		}
 	}
 	m.Grid += passing

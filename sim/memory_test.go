@@ -25,7 +25,7 @@ func TestMemoryEstimateIsCloseToWhatARunTakes(t *testing.T) {
 		name   string
 		config sim.Config
 		steps  int
-	}{{"vacuum", vacuum, 1}, {"half a box", box(sim.Periodic, "y > 64"), 5}, {"a window that fills", window, 150}} {
+	}{{"vacuum", vacuum, 1}, {"half a box", box(sim.Periodic, "y > 64"), 5}, {"a window that fills", window, 150}, {"a beam", bunch([]int{96, 128}, sim.Periodic, []float64{3, 5}, sim.Y, 100), 0}} {
 		dev := open(t, "", acc.Config{})
 		estimate, err := run.config.Memory(dev.Properties(), run.steps)
 		if err != nil {

@@ -85,6 +85,19 @@ func TestFastBeamStartsWithTheFieldOfALineCharge(t *testing.T) {
 	below(t, "Ez over Ex", largest(r.field(sim.Ez).Values)/math.Abs(want), 1e-3)
 }
 
+func TestBeamWhoseTailTouchesAConductorHasTheFieldOfItsCharge(t *testing.T) {
+	config := bunch([]int{12, 40}, sim.Reflecting, []float64{1.99, 4}, sim.Y, 5)
+	config.Numerics.Precision, config.Numerics.Shape = sim.Float64, 3
+	r := start(t, config)
+	ex, ey := r.field(sim.Ex), r.field(sim.Ey)
+	charge, err := r.Sample(t.Context(), sim.ChargeDensity{}, sim.Lattice{Region: config.Grid.Whole(), Stride: [3]int{1, 1, 1}})
+	r.must(err)
+	for _, x := range []int{1, 6, 11} {
+		divergence := (ex.At(x, 20, 0) - ex.At(x-1, 20, 0) + ey.At(x, 20, 0) - ey.At(x, 19, 0)) / 1e-6
+		near(t, "ε0 ∇·E", sim.Permittivity*divergence, charge.At(x, 20, 0), 1e-7)
+	}
+}
+
 func TestBeamTakesItsFieldAlongAndLeavesNoCharge(t *testing.T) {
 	for _, ends := range []sim.Boundary{sim.Periodic, sim.Absorbing} {
 		const u, cells = -2, 64

@@ -72,11 +72,7 @@ func (r *run[T]) start() error {
 	if err := r.load(r.grid.Whole()); err != nil {
 		return err
 	}
-	beams, err := r.addBeamFields()
-	if err != nil {
-		return err
-	}
-	if beams || r.config.InitialField != [6]Formula{} {
+	if r.addBeamFields() || r.config.InitialField != [6]Formula{} {
 		r.fields.Start()
 	}
 	r.neutralise(r.grid.Whole())

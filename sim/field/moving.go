@@ -1,141 +1,71 @@
 package field
 
 import (
-	"fmt"
 	"math"
+	"slices"
 
-	"github.com/guanaco-hpc/guanaco/comm"
+	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/kernel"
-	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
-// The parts of the conjugate gradient method's store.
-const (
-	potential = iota
-	residual
-	search
-	curvature
-	poissonParts
-)
-
-// MovingBytes is what [Solver.AddMoving] needs for each cell while it runs.
-const MovingBytes = poissonParts * 8
-
-// poissonTolerance is the residual, over the charge, at which the potential is good enough.
-const poissonTolerance = 1e-9
-
-// AddMoving adds to the fields at step 0 those of a rigid charge, scale times
-// part [Charge], that has always moved along axis with u = γv/c. It solves
-// Poisson's equation in the charge's frame, with the potential 0 on each face
-// that is not periodic. If all are, a uniform background cancels the charge.
-func (s *Solver[T]) AddMoving(scale float64, axis int, u float64) error {
-	g := s.grid
-	work := grid.NewScratch[float64](s.runner, "potential", g, poissonParts)
-	defer work.Free()
-	k := poisson[T]{Dims: g.Dims, Work: work.Array, Charge: s.From(Charge), Box: g.Whole()}
-	var cells int
-	for a := range g.Dims {
-		k.Weights[a], cells = g.Courant[a]*g.Courant[a], cells+g.Cells[a]
-		if !g.Periodic[a] {
-			k.Box.Lo[a] = 1
-		}
+// AddMoving adds to the fields at step 0 those of a rigid charge, part [Charge],
+// that has always moved along axis with u = γv/c. It solves Poisson's equation
+// in the charge's frame, with the potential 0 on each face that is not periodic.
+// If all are, a uniform background cancels the charge.
+func (s *Solver[T]) AddMoving(axis int, u float64) {
+	m := restFrame(s.runner, s.grid, axis, u)
+	defer m.free()
+	add := func(courant [3]float64) {
+		own := s.grid.Own()
+		m[0].FillGuards(potential, 1)
+		s.Launch(own, derive[T]{s.grid.Dims, axis, m[0].Array, s.Array, own, courant, u / math.Hypot(1, u), flattening(s.grid, axis, u)})
 	}
-	k.Weights[axis] /= 1 + u*u
-	periodic := k.Box == g.Whole()
-	k.Box = k.Box.Within(g.Own())
-	k.Partial = device.Alloc[float64](s.runner, "potential's sums", (k.Box.Count()+cellsPerSum-1)/cellsPerSum)
-	defer device.Free(s.runner, k.Partial)
+	grid.Add(m[0].Store, s.From(Charge), 1)
 
-	var mean float64
-	if periodic {
-		mean = s.iterate(k, adding, scale, 0) / float64(g.Whole().Count())
+	// In a box that is periodic across the motion, the potential of each plane's mean
+	// charge grows as γ², and the rest would be lost in its rounding. So a fast charge,
+	// for which some level is the line of those means, has their field found apart.
+	line := slices.IndexFunc(m, func(l level) bool { return l.grid.Whole().Count() == s.grid.Cells[axis] })
+	if line > 0 && m[line].grid.Cells[axis] == s.grid.Cells[axis] && m[line].weights[axis] > 0 {
+		var along [3]float64
+		along[axis] = s.grid.Courant[axis]
+		m[:line+1].separate()
+		m[line:].solve()
+		m[:line+1].prolong(potential, 1)
+		add(along)
 	}
-	square := s.iterate(k, starting, scale, mean)
-	goal, previous := square*poissonTolerance*poissonTolerance, math.Inf(1)
-	// The method takes a few iterations for each cell along the box, and more on flat cells.
-	for left := 200 * cells; square > goal; left-- {
-		if left == 0 {
-			return fmt.Errorf("its field is not found in %d iterations", 200*cells)
-		}
-		s.iterate(k, turning, square/previous, 0)
-		work.FillGuards(search, 1)
-		previous, square = square, s.iterate(k, descending, square/s.iterate(k, bending, 0, 0), 0)
-	}
-	work.FillGuards(potential, 1)
-	s.Launch(g.Own(), derive[T]{g.Dims, axis, work.Array, s.Array, g.Own(), g.Courant, u / math.Hypot(1, u), 1 / (1 + u*u)})
-	return nil
+	m.solve()
+	add(s.grid.Courant)
 }
 
-// A stage is one sweep over the nodes.
-type stage int
-
-const (
-	adding     stage = iota // sums Factor times the charge
-	starting                // makes that, less Mean, the residual, and sums its square
-	turning                 // makes the search direction the residual plus Factor times itself
-	bending                 // applies the operator to it, and sums the product of the two
-	descending              // goes Factor times along it, and sums the residual's square
-)
-
-// iterate waits for one stage and returns its sum, which is 0 after a failure.
-func (s *Solver[T]) iterate(k poisson[T], stage stage, factor, mean float64) (sum float64) {
-	k.Stage, k.Factor, k.Mean = stage, factor, mean
-	s.runner.Enqueue(queue.Blocks(k.Partial.Len(), k))
-	partial := device.Download(s.runner, k.Partial)
-	if s.runner.Wait() != nil {
-		return 0
+// MovingBytes returns what [Solver.AddMoving] needs on the device while it runs, messages aside.
+func MovingBytes(g *grid.Grid, axis int, u float64) (total int64) {
+	planner := device.Planner(acc.Properties{})
+	restFrame(planner, g, axis, u)
+	for _, bytes := range planner.Planned {
+		total += bytes
 	}
-	for _, p := range partial {
-		sum += p
-	}
-	device.Reduce(s.runner, comm.Sum, &sum)
-	return sum
+	return total
 }
 
-type poisson[T kernel.Float] struct {
-	Dims         int   `kernel:"const"`
-	Stage        stage `kernel:"const"`
-	Work         grid.Array[float64]
-	Charge       grid.Array[T]
-	Box          grid.Box
-	Weights      [3]float64 // of the second difference along each axis
-	Factor, Mean float64
-	Partial      kernel.View[float64] // of each block
+// restFrame returns the levels for a box whose cells are γ times as long along axis.
+func restFrame(r *device.Runner, g *grid.Grid, axis int, u float64) multigrid {
+	var weights [3]float64
+	for a, c := range g.Courant {
+		weights[a] = c * c
+	}
+	weights[axis] *= flattening(g, axis, u)
+	return newMultigrid(r, *g, weights)
 }
 
-func (k poisson[T]) Run(b kernel.Block) {
-	var sum float64
-	for at := range b.Elements3(k.Box.Bounds()) {
-		sum += k.visit(k.Work.Data.In(b), k.Charge.Data.In(b), grid.Cell(at))
-	}
-	k.Partial.In(b)[b.Index()] = sum
-}
-
-// visit does the stage at one node and returns its term of the sum.
-func (k poisson[T]) visit(w []float64, charge []T, node [3]int) float64 {
-	phi, r, p, q := k.Work.Index(potential, node), k.Work.Index(residual, node), k.Work.Index(search, node), k.Work.Index(curvature, node)
-	switch k.Stage {
-	case adding:
-		return k.Factor * float64(charge[k.Charge.Index(0, node)])
-	case starting:
-		w[r] = k.Factor*float64(charge[k.Charge.Index(0, node)]) - k.Mean
-	case turning:
-		w[p] = w[r] + k.Factor*w[p]
-		return 0
-	case bending:
-		var bend float64
-		for axis := range k.Dims {
-			next := k.Work.Stride(axis)
-			bend += k.Weights[axis] * (w[p] - w[p-next] + (w[p] - w[p+next]))
-		}
-		w[q] = bend
-		return bend * w[p]
-	case descending:
-		w[phi], w[r] = w[phi]+k.Factor*w[p], w[r]-k.Factor*w[q]
-	}
-	return w[r] * w[r]
+// flattening returns 1/γ², down to where its weight is lost in the rounding of the others. Less
+// would change no field, and would magnify the rounding of each plane's mean charge without bound.
+func flattening(g *grid.Grid, axis int, u float64) float64 {
+	const rounding = 1e-16
+	aspect := slices.Max(g.Courant[:g.Dims]) / g.Courant[axis]
+	return max(1/(1+u*u), min(rounding*aspect*aspect, 1))
 }
 
 // derive adds the fields of a potential φ that moves along Axis, and of the vector potential βφ.

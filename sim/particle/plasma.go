@@ -223,6 +223,13 @@ func (p *Plasma[T]) AddCharge(target, fields grid.Array[T], box grid.Box) {
 	p.endSurvey(target, box)
 }
 
+// AddChargeOf is [Plasma.AddCharge] for one species.
+func (p *Plasma[T]) AddChargeOf(species int, target, fields grid.Array[T], box grid.Box) {
+	t := p.beginSurvey(box)
+	p.launch(t, p.survey(t, species, fields, p.species[species].deposited()))
+	p.endSurvey(target, box)
+}
+
 // AddDensity is [Plasma.AddCharge] for the number density of one species.
 func (p *Plasma[T]) AddDensity(species int, target, fields grid.Array[T], box grid.Box) {
 	t := p.beginSurvey(box)
