@@ -29,9 +29,9 @@ type feature struct {
 }
 
 func features(scale int) []feature {
-	var many string
+	var many strings.Builder
 	for i := range 12 {
-		many += strings.Replace(plasma, "'e'", fmt.Sprintf("'e%d'", i), 1)
+		many.WriteString(strings.Replace(plasma, "'e'", fmt.Sprintf("'e%d'", i), 1))
 	}
 	return []feature{
 		{name: "plasma", tables: plasma},
@@ -39,7 +39,7 @@ func features(scale int) []feature {
 		{name: "thin-z", tables: plasma, flat: "z"},
 		{name: "empty-but-a-foil", tables: electrons + "density = '1e23 * (y < 2e-6)'\n"},
 		{name: "crowded-cell", tables: electrons + "density = '1e23 * (max(x, max(y, z)) < 1e-6)'\n", set: []string{fmt.Sprint("species.e.per_cell=", 1000*scale)}},
-		{name: "12-species", tables: many},
+		{name: "12-species", tables: many.String()},
 		{name: "vacuum"},
 		{name: "absorbers", set: []string{absorbing}},
 		{name: "window", tables: plasma + "[window]\ndirection = '+y'\n", set: []string{absorbing}},

@@ -112,7 +112,7 @@ func TestEachFailureOfACheckpointASummaryOrAReportIsAnError(t *testing.T) {
 }
 
 func TestEachFailureOfATableIsAnError(t *testing.T) {
-	failEachFileCall(t, readDeck(t, tiny, "time.steps=1", "output.energy.period=1"), 1, func(call fileCall) bool { return call.path == "/"+energyFile })
+	failEachFileCall(t, readDeck(t, tiny, "time.steps=1", "output.energy.period=1"), 1, func(call fileCall) bool { return filepath.Base(call.path) == energyFile })
 }
 
 // failEachDeviceCall runs a deck, afresh or from the checkpoint of its first step, with each call of the device failing in turn.
