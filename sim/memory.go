@@ -44,9 +44,7 @@ func (c Config) Memory(p acc.Properties, steps int, with ...Option) (Memory, err
 func (c Config) memory(p acc.Properties, figures Figures, g *grid.Grid, steps int) Memory {
 	planner := device.Planner(p)
 	m := newEngine(planner, c, figures, g).particleMemory(steps)
-	for _, bytes := range planner.Planned {
-		m.Grid += bytes
-	}
+	m.Grid = planner.Total()
 	var passing int64
 	if c.Window != nil && steps > 0 {
 		passing = slices.Max(planner.Planned) // the fields exist twice while they move back

@@ -96,7 +96,7 @@ func (o options) geometry(c Config) (*grid.Grid, error) {
 	return g, device.CheckTags(o.comm)
 }
 
-// maxShare is the most cells that a rank may start with.
+// maxShare is the most cells that a rank may have.
 const maxShare = 1 << 30
 
 // Comm returns the ranks that [WithRanks] gave, or a single one. The run's own messages never meet those sent on it.
@@ -126,10 +126,22 @@ func (s *Simulation) balance() error {
 	if s.runner.Ranks() == 1 {
 		return nil
 	}
-	if split, better := s.grid.Balanced(s.runner, s.engine.loads()); better {
+	if split, better := s.grid.Balanced(s.runner, s.engine.loads()); better && s.affords(split) {
 		return s.recut(split.Cuts)
 	}
 	return nil
+}
+
+// affords reports whether every rank has room for its cells under a split, beside
+// those that it has. Particles only become more even.
+func (s *Simulation) affords(split grid.Split) bool {
+	g := *s.grid
+	g.Split = split
+	planner := device.Planner(s.device.Properties())
+	newEngine(planner, s.config, s.figures, &g)
+	var lacks device.Poll
+	s.runner.Vote(&lacks, g.Own().Count() > maxShare || CheckFit(s.device, planner.Total()) != nil)
+	return !s.runner.Count(&lacks)
 }
 
 func (s *Simulation) recut(cuts [3][]int) error {

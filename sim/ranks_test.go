@@ -7,9 +7,12 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/backend"
+	"github.com/guanaco-hpc/guanaco/backend/backendtest/faulty"
 	"github.com/guanaco-hpc/guanaco/comm"
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/checkpoint"
@@ -165,6 +168,54 @@ func TestCutsFollowThePlasmaAndNoParticleIsLostWhenAllCrossAtOnce(t *testing.T) 
 	}
 	want := follow(start(t, config))
 	below(t, "mean density", distance(onRanks(t, []int{4}, config, follow), want)/largest(want), 1e-4)
+}
+
+// A cramped device reports as many free bytes as it is told to.
+type cramped struct {
+	backend.Device
+	free atomic.Int64
+}
+
+func (d *cramped) FreeBytes() (int64, error) { return d.free.Load(), nil }
+
+func TestCutsStayWhereTheyAreIfOneRankLacksTheMemory(t *testing.T) {
+	err := comm.RunInProcess(t.Context(), 4, func(_ context.Context, c *comm.Comm) error {
+		driver := &cramped{Device: faulty.Open(t, "serial")}
+		dev := acc.Adopt(driver, acc.Config{})
+		t.Cleanup(func() { dev.Close() })
+		driver.free.Store(1 << 30)
+		r := startOn(t, dev, sheet(1<<13), sim.WithRanks(c, nil))
+		if c.Rank() == 3 {
+			driver.free.Store(100)
+		}
+		first := r.Share()
+		cramped := r.advance(64).Share()
+		driver.free.Store(1 << 30)
+		if roomy := r.advance(64).Share(); cramped != first || roomy == first {
+			t.Errorf("rank %d has %v, then %v without memory, and %v with it", c.Rank(), first, cramped, roomy)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAFailureOfTheDeviceAtAnyPointEndsAllRanks(t *testing.T) {
+	config := sheet(256)
+	config.Grid.Cells[0] = 64
+	failures := faulty.Sweep(t, faulty.Open(t, "serial"), func(dev *acc.Device) error {
+		return comm.RunInProcess(t.Context(), 2, func(ctx context.Context, c *comm.Comm) error {
+			s, err := sim.New(ctx, dev, config, sim.WithRanks(c, nil))
+			if err != nil {
+				return err
+			}
+			return errors.Join(s.Advance(ctx, 2), s.Close())
+		})
+	})
+	if failures < 100 {
+		t.Errorf("only %d calls were failed", failures)
+	}
 }
 
 func TestOneRanksContextStopsAllAtTheSameStep(t *testing.T) {

@@ -31,13 +31,15 @@ import (
 // the context of one has ended, the call returns a context's error on them all.
 // A rank returns any other error from the function of [comm.Run], which ends the rest.
 type Simulation struct {
-	config Config
-	comm   *comm.Comm
-	runner *device.Runner
-	grid   *grid.Grid
-	engine engine
-	means  []*Mean
-	step   int
+	config  Config
+	figures Figures
+	device  *acc.Device
+	comm    *comm.Comm
+	runner  *device.Runner
+	grid    *grid.Grid
+	engine  engine
+	means   []*Mean
+	step    int
 }
 
 // An engine is the part of a simulation that depends on its precision.
@@ -84,15 +86,15 @@ func New(ctx context.Context, dev *acc.Device, c Config, with ...Option) (*Simul
 	if o.Ranks, err = o.comm.Dup(); err != nil {
 		return nil, err
 	}
-	s := &Simulation{config: c, comm: o.comm, runner: device.NewRunner(dev, o.Options), grid: g}
-	if err := s.finish(s.begin(ctx, dev, figures, o)); err != nil {
+	s := &Simulation{config: c, figures: figures, device: dev, comm: o.comm, runner: device.NewRunner(dev, o.Options), grid: g}
+	if err := s.finish(s.begin(ctx, o)); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Simulation) begin(ctx context.Context, dev *acc.Device, figures Figures, o options) error {
+func (s *Simulation) begin(ctx context.Context, o options) error {
 	if err := s.ended(ctx); err != nil {
 		return err
 	}
@@ -100,11 +102,11 @@ func (s *Simulation) begin(ctx context.Context, dev *acc.Device, figures Figures
 	s.runner.Keep("step", checkpoint.Value(&s.step))
 	s.runner.Keep("window", checkpoint.Value(&s.grid.Window.Corner))
 	s.runner.Keep("cuts", cuts{s})
-	s.engine = newEngine(s.runner, s.config, figures, s.grid)
-	if err := compile(dev, s.Kernels()); err != nil {
+	s.engine = newEngine(s.runner, s.config, s.figures, s.grid)
+	if err := compile(s.device, s.Kernels()); err != nil {
 		return err
 	}
-	if figures.NominalParticles > manyParticles {
+	if s.figures.NominalParticles > manyParticles {
 		debug.FreeOSMemory()
 	}
 	if o.restart {

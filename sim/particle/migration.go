@@ -125,19 +125,19 @@ func (p *Plasma[T]) Admit() error {
 // species in turn, any number of times over. It waits for the device.
 func (p *Plasma[T]) admit(words kernel.View[uint32], lengths []int64, loading bool) error {
 	const perBlock = 1 << 12
+	at := starts(lengths)
+	switch total := at[len(lengths)]; {
+	case total == 0:
+		return nil
+	case total > math.MaxUint32:
+		return fmt.Errorf("%d bytes of particles come to one rank at once: %w", 4*total, acc.ErrOutOfMemory)
+	}
 	t, some := p.tiling(), make([]bool, len(p.species))
-	var first int
 	for i, n := range lengths {
 		s := p.stores[i%len(p.species)]
 		count := int(n) / s.Format.Words
-		p.inOrder(ceilDiv(count, perBlock), enlist[T]{t, s, words, first, count})
-		first, some[s.Species] = first+int(n), some[s.Species] || n > 0
-	}
-	switch {
-	case first == 0:
-		return nil
-	case int64(first) > math.MaxUint32:
-		return fmt.Errorf("%d bytes of particles come to one rank at once: %w", 4*first, acc.ErrOutOfMemory)
+		p.inOrder(ceilDiv(count, perBlock), enlist[T]{t, s, words, int(at[i]), count})
+		some[s.Species] = some[s.Species] || n > 0
 	}
 	return p.complete(loading, func() {
 		for i, s := range p.stores {

@@ -82,6 +82,14 @@ func Planner(p acc.Properties) *Runner {
 	return &Runner{properties: p, err: errPlanning, ranks: comm.Single()}
 }
 
+// Total returns the sum of Planned.
+func (r *Runner) Total() (bytes int64) {
+	for _, n := range r.Planned {
+		bytes += n
+	}
+	return bytes
+}
+
 // Properties describes the device.
 func (r *Runner) Properties() acc.Properties { return r.properties }
 
