@@ -181,6 +181,22 @@ func (b *Builder) simplifyInt(op Op, x, y *Instr) *Instr {
 		if x.Op == Add && slices.Contains(x.Args, y) {
 			return x.Args[1-slices.Index(x.Args, y)]
 		}
+		return b.differenceOfProducts(x, y)
+	}
+	return nil
+}
+
+// differenceOfProducts returns c*n for (a+c)*n - a*n, the length of a row; or else nil.
+func (b *Builder) differenceOfProducts(x, y *Instr) *Instr {
+	if x.Op != Mul || y.Op != Mul {
+		return nil
+	}
+	for i, n := range x.Args {
+		if j := slices.Index(y.Args, n); j >= 0 {
+			if c, ok := Linearize(x.Args[1-i]).Minus(Linearize(y.Args[1-j])); ok {
+				return b.Op(Mul, n, b.Const(n.Type, uint64(c)))
+			}
+		}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd"
@@ -36,7 +37,53 @@ type (
 	rows       smallTable
 	compaction struct{ X, Y []float32 }
 	endless    struct{ Y []int32 }
+	long       endless
+	torus      struct {
+		X, Y []uint8
+		N    int
+	}
+	rowSums struct {
+		Y []float32
+		N int
+	}
+	fields   struct{ Y [][4]int32 }
+	counting struct{ X, Y []int32 }
 )
+
+func (k torus) Run(b kernel.Block) {
+	for i := range b.Elements(len(k.Y)) {
+		k.Y[i] = k.X[i/k.N*k.N+(i%k.N+1)%k.N]
+	}
+}
+
+func (k rowSums) Run(b kernel.Block) {
+	for i := range b.Elements(len(k.Y) / k.N) {
+		row := k.Y[i*k.N : (i+1)*k.N]
+		for j := range row {
+			row[j] *= 3
+		}
+	}
+}
+
+func (k fields) Run(b kernel.Block) {
+	for i := range b.Elements(len(k.Y)) {
+		k.Y[i] = [4]int32{1, 2, 3, int32(i)}
+	}
+}
+
+func (k counting) Run(b kernel.Block) {
+	for i := range b.Elements(len(k.X)) {
+		k.Y[0] += k.X[i]
+	}
+}
+
+func (k long) Run(b kernel.Block) {
+	for i := range b.Elements(len(k.Y)) {
+		for range len(k.Y) << 50 {
+			k.Y[i]++
+		}
+	}
+}
 
 func (k contiguous) Run(b kernel.Block) {
 	for i := range b.Elements(len(k.Y)) {
@@ -140,6 +187,22 @@ func TestRegularAccessesNeedNoGatherOrScatter(t *testing.T) {
 	}
 }
 
+func TestNewcomersLoopsGetTheirFastForms(t *testing.T) {
+	for _, c := range []struct {
+		k            kernel.Kernel
+		want, absent string
+	}{
+		{torus{}, "index guessed", "locked"},
+		{rowSums{}, "stretches of rows transposed in Y", "locked"},
+		{fields{}, "rows transposed and stored", "locked"},
+		{counting{}, "update, once after the loop", "lane by lane"},
+	} {
+		if listing := build(t, c.k).Listing(); !strings.Contains(listing, c.want) || strings.Contains(listing, c.absent) {
+			t.Errorf("%T should have %q and not %q:\n%s", c.k, c.want, c.absent, listing)
+		}
+	}
+}
+
 func TestListingPointsOutGathersAndChecks(t *testing.T) {
 	listing := build(t, anywhere{}).Listing()
 	for _, want := range []string{": gather", ": check of every lane", ": check, ahead of the loop"} {
@@ -149,16 +212,19 @@ func TestListingPointsOutGathersAndChecks(t *testing.T) {
 	}
 }
 
-var heapCell [1]int32
+var heapCells [simd.Lanes]int32
 
-func TestCancelStopsAnEndlessLoop(t *testing.T) {
+func TestCancelStopsAnEndlessOrLongLoop(t *testing.T) {
 	var frame simd.Frame
 	defer frame.Close()
-	p := build(t, endless{})
-	launch := &simd.Launch{Args: []uint64{uint64(uintptr(unsafe.Pointer(&heapCell))), 1}, Blocks: 1, Cancel: new(atomic.Uint32)}
-	go launch.Cancel.Store(1)
-	if err := p.Run(&frame, launch, 0, 1); !errors.Is(err, simd.ErrCanceled) {
-		t.Fatalf("the error is %v, want ErrCanceled", err)
+	for _, k := range []kernel.Kernel{endless{}, long{}} {
+		p := build(t, k)
+		launch := &simd.Launch{Args: []uint64{uint64(uintptr(unsafe.Pointer(&heapCells))), simd.Lanes}, Blocks: 1, Cancel: new(atomic.Uint32)}
+		time.AfterFunc(5*time.Millisecond, func() { launch.Cancel.Store(1) })
+		if err := p.Run(&frame, launch, 0, 1); !errors.Is(err, simd.ErrCanceled) {
+			t.Fatalf("%T: the error is %v, want ErrCanceled", k, err)
+		}
+		clear(heapCells[:])
 	}
 }
 

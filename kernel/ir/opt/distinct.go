@@ -59,6 +59,25 @@ func unsteady(m *ir.Memory, nest []*ir.Instr) inputs {
 	return set
 }
 
+// ownRow finds the terms of i*n + c, where i is the first index of a parallel loop
+// and c counts within 0 to n. No two iterations then meet, whatever n is. Any
+// other terms must be the same for all.
+func (u *updates) ownRow(sum ir.Linear, loop *ir.Instr, differing inputs) (start, column *ir.Instr) {
+	terms := slices.DeleteFunc(slices.Clone(sum.Terms), func(t ir.Term) bool { return u.inputsOf(t.Value)&differing == 0 })
+	if len(terms) != 2 || sum.Const != 0 || terms[0].Scale != 1 || terms[1].Scale != 1 || loop.Op != ir.Elements || len(loop.Params) != 1 {
+		return nil, nil
+	}
+	for i, t := range terms {
+		start, column = t.Value, terms[1-i].Value
+		lo, n, counts := column.Bounds()
+		if counts && lo.Range.Lo >= 0 && u.inputsOf(n)&differing == 0 &&
+			start.Op == ir.Mul && slices.Contains(start.Args, n) && slices.Contains(start.Args, loop.Params[0]) {
+			return start, column
+		}
+	}
+	return nil, nil
+}
+
 // isDistinct reports whether an Update, and its rivals before it, touch other
 // elements under each value of the shared indices. Those must count like the
 // digits of a number: the constant scale of each exceeds all that the lesser ones
@@ -74,8 +93,13 @@ func (u *updates) isDistinct(in *ir.Instr, nest []*ir.Instr, shared inputs) bool
 		return false // the blocks' shares may overlap
 	}
 	var digits []ir.Term
+	start, column := u.ownRow(sum, loop, differing)
 	for _, t := range sum.Terms {
 		switch from := u.inputsOf(t.Value) & differing; {
+		case t.Value == column:
+			continue
+		case t.Value == start:
+			uncovered &^= from
 		case isIndex(t.Value) && from&shared != 0:
 			digits, uncovered = append(digits, ir.Term{Value: t.Value, Scale: max(t.Scale, -t.Scale)}), uncovered&^from
 			// Loops over one range give a block or group the same items, and it runs them in turn.

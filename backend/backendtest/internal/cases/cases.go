@@ -32,7 +32,7 @@ func All() []Case {
 	return slices.Concat(
 		loopCases(), integerCases(), floatCases(), controlCases(), valueCases(), argumentCases(),
 		reductionCases(), arrayCases(), indexCases(), updateCases(), atomicCases(), pressureCases(), mathCases(),
-		orderCases(), teamCases(), specialCases(), algorithmCases(),
+		orderCases(), teamCases(), specialCases(), algorithmCases(), layoutCases(),
 	)
 }
 

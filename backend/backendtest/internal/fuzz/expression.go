@@ -303,6 +303,9 @@ func (g *generator) index(n, depth int) string {
 	if g.careless && g.chance(12) {
 		return g.strayIndex(n, depth)
 	}
+	if g.chance(12) {
+		return g.edge(n)
+	}
 	if depth < 0 || g.chance(55) {
 		return g.affine(n)
 	}
@@ -324,6 +327,16 @@ func (g *generator) index(n, depth int) string {
 	default:
 		return fmt.Sprintf("%s&%d + %d", x, span-1, pick(g, 0, n-span, g.IntN(n-span+1)))
 	}
+}
+
+// edge returns a bounded variable, shifted and then clamped, wrapped or divided to lie from 0 up to n, exclusive.
+func (g *generator) edge(n int) string {
+	p, ok := g.find(func(p place) bool { return p.below > 16 })
+	if !ok {
+		return g.affine(n)
+	}
+	x, period := fmt.Sprintf("(int(%s)+%d)", p.text, g.IntN(40)), pick(g, fmt.Sprint(n), fmt.Sprintf("min(max(k.N, 1), %d)", n))
+	return fmt.Sprintf(pick(g, "%[1]s %% %[2]s", "min(max(%[1]s-20, 0), %[2]s-1)", "min(%[1]s/%[2]s, %[3]d)", "(%[1]s%%%[2]s + 3) %% %[2]s"), x, period, n-1)
 }
 
 // strayIndex returns an int that may lie just outside 0 up to n, or anywhere.

@@ -26,6 +26,7 @@ func (g *generator) statements(n int) {
 			choice{2, g.declareRecord},
 			choice{3, g.declareAlias},
 			choice{3, g.row},
+			choice{3, g.walk},
 			choice{1, func() { g.line("kernel.Prefetch(k.%s.In, %s)", g.number().field, g.expr(intType, 1)) }},
 			choice{when(g.owner.mayRead, 1), g.atomic},
 			choice{when(len(g.functions) > 0, 10), g.call},
@@ -43,6 +44,37 @@ func (g *generator) statements(n int) {
 
 // body writes a few statements.
 func (g *generator) body() { g.statements(1 + g.IntN(min(max(g.budget, 1), 3))) }
+
+// walk goes along a row of In and the item's own row of Out, in a loop or element by element.
+func (g *generator) walk() {
+	t, n := g.number(), pick(g, 2, 4, 5, 9)
+	if g.rows[t]+n > harness.Rows {
+		return
+	}
+	j, start := g.name("j"), g.declareConstant(intType)
+	g.line("%s = int(%s)", start, g.index(harness.Inputs-n, 1))
+	out := fmt.Sprintf("k.%s.Out[%d+%d*%s+%%v]", t.field, g.rows[t]*harness.Columns, n, strings.ReplaceAll(g.owner.column, "%", "%%"))
+	g.rows[t] += n
+	if g.chance(30) {
+		for at := range n {
+			if g.chance(85) {
+				g.line(out+" = %s", at, g.operand(t, 0))
+			}
+		}
+		g.line("_ = %s", start)
+		return
+	}
+	g.block(fmt.Sprintf("for %s := range min(k.N, %d)", j, n), func() {
+		g.loops++
+		x := fmt.Sprintf("k.%s.In[%s+%s]", t.field, start, j)
+		if t.kind == integer && g.chance(50) {
+			x += " - " + fmt.Sprintf(out, pick(g, j, j, "0"))
+		}
+		if g.line(out+" = %s", j, x); g.chance(30) {
+			g.body()
+		}
+	})
+}
 
 func (g *generator) declare(t *typ) place {
 	name := g.name("v")

@@ -12,7 +12,7 @@ const (
 	opAdd, opSub, opSubs          = 0x8B000000, 0xCB000000, 0xEB000000
 	opAddImm, opSubImm, opSubsImm = 0x91000000, 0xD1000000, 0xF1000000
 	opAnd, opOr, opXor            = 0x8A000000, 0xAA000000, 0xCA000000
-	opMul, opMsub                 = 0x9B007C00, 0x9B008000
+	opMul, opUmulh                = 0x9B007C00, 0x9BC07C00
 	opUdiv, opSdiv                = 0x9AC00800, 0x9AC00C00
 	opLsl, opLsr, opAsr           = 0x9AC02000, 0x9AC02400, 0x9AC02800
 	opCsel, opCsinc               = 0x9A800000, 0x9A800400
@@ -193,7 +193,7 @@ func (e *encoder) atomic(in *mach.Placed) {
 
 // scalarOps are the instructions for unsigned and for signed operands.
 var scalarOps = [...][2]uint32{
-	ir.Add: {opAdd, opAdd}, ir.Sub: {opSub, opSub}, ir.Mul: {opMul, opMul}, ir.Div: {opUdiv, opSdiv}, ir.Rem: {opUdiv, opSdiv},
+	ir.Add: {opAdd, opAdd}, ir.Sub: {opSub, opSub}, ir.Mul: {opMul, opMul}, ir.Div: {opUdiv, opSdiv}, ir.MulHi: {opUmulh, opUmulh},
 	ir.And: {opAnd, opAnd}, ir.Or: {opOr, opOr}, ir.Xor: {opXor, opXor}, ir.Shl: {opLsl, opLsl}, ir.Shr: {opLsr, opAsr},
 }
 
@@ -214,10 +214,6 @@ func (e *encoder) scalarArith(in *mach.Placed) {
 		y := e.inRegister(in.S[1], temp)
 		e.rrr(opSubs, zero, x, y)
 		e.rrr(opCsel|(conditionCode(mach.Lt, t)^when(fn == ir.Max, 1))<<12, d, x, y)
-	case fn == ir.Rem:
-		y := e.inRegister(in.S[1], temp)
-		e.rrr(scalarOps[fn][when(t.IsSigned(), 1)], temp2, x, y)
-		e.rrr(opMsub|uint32(x)<<10, d, temp2, y)
 	default:
 		e.rrr(scalarOps[fn][when(t.IsSigned(), 1)], d, x, e.inRegister(in.S[1], temp))
 	}

@@ -56,6 +56,11 @@ func (l *lowerer) length(view *ir.Memory) mach.Reg {
 	return l.argument(len(l.k.Scalars) + 2*view.Index + 1)
 }
 
+// elementsIn returns how many values of type t a view has room for.
+func (l *lowerer) elementsIn(view *ir.Memory, t ir.Type) mach.Reg {
+	return l.scalar(ir.Mul, l.length(view), l.int(int64(view.ElemSize/t.Size())))
+}
+
 // start returns the address of a memory, to which an index may be added.
 func (l *lowerer) start(m *ir.Memory) mach.Address {
 	switch m.Space {
@@ -188,11 +193,16 @@ type place struct {
 	sum
 }
 
-func (l *lowerer) locate(in *ir.Instr) place {
-	p := place{in: in, t: in.Type}
-	if in.Op != ir.Load {
-		p.t = in.Args[1].Type
+// elementType returns the type with which an access touches its memory.
+func elementType(in *ir.Instr) ir.Type {
+	if in.Op == ir.Load {
+		return in.Type
 	}
+	return in.Args[1].Type
+}
+
+func (l *lowerer) locate(in *ir.Instr) place {
+	p := place{in: in, t: elementType(in)}
 	p.sum = l.analyzeIndex(in.Args[0], in.Mem.Space != ir.Private && l.isShort(in))
 	if w := int64(l.width); in.Mem.Space == ir.Private && p.isUniform() {
 		p.uniform, p.offset, p.stride = []mach.Reg{l.scalar(ir.Mul, l.total(p.uniform), l.int(w))}, p.offset*w, 1

@@ -33,14 +33,14 @@ func (l *lowerer) arith(op ir.Op, t ir.Type, r ir.Range, args ...value) value {
 		return l.arith(ir.Sub, t, r, l.constant(t, 0), x)
 	case op == ir.Not && (t != ir.Bool || x.uniform):
 		return l.arith(ir.Xor, t, r, x, l.constant(t, t.Wrap(math.MaxUint64)))
+	case op == ir.Div || op == ir.Rem:
+		return l.divide(op, r, x, y)
 	case allUniform(args...):
 		return value{t: t, r: r, uniform: true, regs: [2]mach.Reg{l.scalarArith(op, t, args)}}
 	case t == ir.Bool && op == ir.Not:
 		return value{t: t, r: r, regs: [2]mach.Reg{l.op(op, t, x.regs[0])}}
 	case t == ir.Bool:
 		return value{t: t, r: r, regs: [2]mach.Reg{l.op(op, t, l.mask(x), l.mask(y))}}
-	case op == ir.Div || op == ir.Rem:
-		return l.divide(op, r, x, y)
 	case op == ir.OnesCount:
 		return l.onesCount(r, x)
 	case op == ir.LeadingZeros && !l.isa.Has(&mach.Inst{Op: mach.Arith, Fn: op, Type: t}):
@@ -66,14 +66,11 @@ func wholeType(t ir.Type) ir.Type {
 
 func (l *lowerer) scalarArith(op ir.Op, t ir.Type, args []value) mach.Reg {
 	x, y := args[0].regs[0], args[len(args)-1].regs[0]
-	divisor, constant := l.intValue(y)
 	switch {
 	case len(args) == 1:
 		return l.op(op, t, x)
-	case op == ir.MulHi:
+	case op == ir.MulHi && t == ir.Uint32:
 		return l.op(ir.Shr, ir.Uint64, l.scalar(ir.Mul, x, y), l.int(32))
-	case (op == ir.Div || op == ir.Rem) && (!constant || divisor <= 0): // it may trap if it moves
-		return l.fresh(mach.Scalar, arithInst(op, wholeType(t), x, y))
 	case mayOverflow(op):
 		return l.extend(t, l.scalar(op, x, y))
 	}
@@ -141,22 +138,6 @@ func (l *lowerer) integerArith(op ir.Op, result value, args []value) value {
 		v.low = compute(false, 0)
 	}
 	return v
-}
-
-// divide goes through float64, which is exact for 32 bits, or else lane by lane.
-func (l *lowerer) divide(op ir.Op, r ir.Range, x, y value) value {
-	t := x.t
-	if x.isWide() || y.isWide() {
-		y.source = nil // it may hold 0 by now
-		return l.eachLane(value{t: t, r: r}, []value{x, y}, func(of []value) value { return l.arith(op, t, r, of...) })
-	}
-	lane := laneType(t, false)
-	quotient := l.arith(ir.Div, ir.Float64, r, l.convert(ir.Float64, r, x), l.convert(ir.Float64, r, y))
-	result := l.narrow(l.convert(lane, lane.Range(), quotient))
-	if op == ir.Rem {
-		result = l.op(ir.Sub, lane, l.narrow(x), l.op(ir.Mul, lane, result, l.narrow(y)))
-	}
-	return l.varied(t, r, [2]mach.Reg{result}, false)
 }
 
 // with lowers an operation whose result has the type of its operands, and any value.

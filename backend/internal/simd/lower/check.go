@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd/mach"
@@ -77,17 +78,14 @@ func (l *lowerer) noteCheck(in *ir.Instr, cost string) {
 
 const hoisted = "check, ahead of the loop"
 
-// hoistableChecks returns the checks that every iteration of a vector loop
+// hoistableChecks returns the checks that every iteration of a loop
 // makes, and that pass for all iterations if they do for the first and last.
 func (l *lowerer) hoistableChecks(loop *ir.Instr) (checks []*ir.Instr) {
-	changes := map[*ir.Instr]bool{loop.Params[0]: true}
-	ir.Walk(loop.Body, func(in *ir.Instr) {
-		mayTrap := (in.Op == ir.Div || in.Op == ir.Rem) && in.Args[1].Op != ir.Const
-		changes[in] = !in.Op.IsPure() || mayTrap || slices.ContainsFunc(in.Args, func(a *ir.Instr) bool { return changes[a] })
-		for _, v := range slices.Concat(in.Params, in.Results) {
-			changes[v] = true
-		}
-	})
+	params := loop.Params
+	if loop.Op.IsParallel() {
+		params = params[:1]
+	}
+	changes := changesIn(loop, params, nil)
 	unsteady := func(t ir.Term) bool {
 		if t.Value == loop.Params[0] {
 			steps := t.Value.Range.Mul(ir.Range{Lo: t.Scale, Hi: t.Scale})
@@ -112,36 +110,24 @@ func (l *lowerer) hoistableChecks(loop *ir.Instr) (checks []*ir.Instr) {
 // testAhead branches to fails unless the checks pass for index from lo to hi,
 // exclusive, and marks them as proven.
 func (l *lowerer) testAhead(checks []*ir.Instr, index *ir.Instr, lo, hi mach.Reg, fails label) {
-	inside := map[*ir.Instr]bool{}
-	ir.Walk(index.Target.Body, func(in *ir.Instr) { inside[in] = true })
-	var early func(in *ir.Instr) mach.Reg // lowers an invariant ahead of the loop
-	early = func(in *ir.Instr) mach.Reg {
-		if inside[in] {
-			inside[in] = false
-			for _, a := range in.Args {
-				early(a)
-			}
-			l.values[in.ID] = l.compute(in)
-		}
-		return l.value(in).regs[0]
-	}
-	l.proven = map[*ir.Instr]bool{}
+	early, proven := l.ahead(index.Target), map[*ir.Instr]bool{}
+	maps.Copy(proven, l.proven)
 	for _, check := range checks {
-		l.origin, l.proven[check] = check, true
+		l.origin, proven[check] = check, true
 		l.note(check, hoisted)
 		linear := ir.Linearize(check.Args[0])
-		rest, scale := l.int(linear.Const), linear.Scale(index)
-		for _, t := range linear.Terms {
-			if t.Value != index {
-				rest = l.scalar(ir.Add, rest, l.scalar(ir.Mul, early(t.Value), l.int(t.Scale)))
-			}
-		}
-		ends := []mach.Reg{lo, l.scalar(ir.Add, hi, l.int(-1))}
-		if scale == 0 {
-			ends = ends[:1]
-		}
-		for _, end := range ends {
-			l.jumpIf(l.scalar(ir.Add, rest, l.scalar(ir.Mul, end, l.int(scale))), outOfRange(check), early(check.Args[1]), ir.Uint64, fails)
-		}
+		l.testEnds(l.without(index, linear, early), linear.Scale(index), lo, hi, outOfRange(check), early(check.Args[1]), fails)
+	}
+	l.proven = proven
+}
+
+// testEnds branches to fails if rest plus scale times lo, or times the number before hi, compares so with limit.
+func (l *lowerer) testEnds(rest value, scale int64, lo, hi mach.Reg, c mach.Cond, limit value, fails label) {
+	ends := []mach.Reg{lo, l.scalar(ir.Add, hi, l.int(-1))}
+	if scale == 0 {
+		ends = ends[:1]
+	}
+	for _, end := range ends {
+		l.jumpIfAny(l.with(ir.Add, rest, integer(l.scalar(ir.Mul, end, l.int(scale)))), c, limit, fails)
 	}
 }

@@ -107,6 +107,20 @@ func (l *lowerer) arrive(target *ir.Instr, results []value) *region {
 	return r
 }
 
+// jumpIfAny branches if integers, taken as unsigned, compare so in an active lane.
+func (l *lowerer) jumpIfAny(x value, c mach.Cond, y value, to label) {
+	if allUniform(x, y) {
+		l.jumpIf(x.regs[0], c, y.regs[0], ir.Uint64, to)
+		return
+	}
+	t := bitsType(x.t)
+	mask := l.compare(c, l.recast(t, x), l.recast(t, y)).regs[0]
+	if l.lanes.mask != 0 {
+		mask = l.op(ir.And, ir.Bool, l.lanes.mask, mask)
+	}
+	l.effect(mach.Inst{Op: mach.Branch, Cond: mach.Any, Mask: mask, Imm: int64(to)})
+}
+
 // restrict narrows the active lanes to those of from where cond is as wanted.
 func (l *lowerer) restrict(from lanes, cond mach.Reg, wanted bool) {
 	switch {
@@ -198,12 +212,7 @@ func (l *lowerer) loop(r *region) {
 		state.mask = l.variable(mach.Mask, l.activeMask())
 	}
 	if in.Op == ir.For && !l.spread.varies(in.Args[0]) && !l.spread.varies(in.Args[1]) {
-		l.count(l.value(in.Args[0]).regs[0], l.value(in.Args[1]).regs[0], 1, func(i mach.Reg) {
-			l.values[in.Params[0].ID] = value{t: ir.Int64, r: in.Params[0].Range, uniform: true, regs: [2]mach.Reg{i}}
-			l.enter(&state)
-			l.iterate(in, &state)
-		})
-		l.leave(in, l.enter(&state))
+		l.uniformFor(r, &state)
 		return
 	}
 	var index value
@@ -219,9 +228,28 @@ func (l *lowerer) loop(r *region) {
 		if now := l.enter(&state); in.Op == ir.For {
 			l.countLanes(r, index, now)
 		}
-		l.iterate(in, &state)
+		l.iterate(in, &state, true)
 		l.jump(head)
 	})
+}
+
+// uniformFor lowers a For whose bounds are the same in every lane.
+func (l *lowerer) uniformFor(r *region, state *loopState) {
+	in, entered := r.in, l.lanes
+	lo, hi := l.value(in.Args[0]).regs[0], l.value(in.Args[1]).regs[0]
+	run := func(lo, hi mach.Reg, polls bool) {
+		l.count(lo, hi, 1, func(i mach.Reg) {
+			l.setIndex(in.Params[0], i)
+			l.enter(state)
+			l.iterate(in, state, polls)
+		})
+		l.lanes = entered
+	}
+	end := func() { l.leave(in, l.enter(state)) }
+	if !l.isTight(r) || l.tightLoop(in, lo, hi, func(lo, hi mach.Reg) { run(lo, hi, false) }, end) {
+		run(lo, hi, true)
+		end()
+	}
 }
 
 // countLanes starts an iteration of a For whose bounds vary, letting go the lanes that are done.
@@ -255,7 +283,7 @@ func (l *lowerer) enter(s *loopState) []value {
 }
 
 // iterate lowers a loop's body, and sets its variables for the next iteration.
-func (l *lowerer) iterate(in *ir.Instr, s *loopState) {
+func (l *lowerer) iterate(in *ir.Instr, s *loopState, polls bool) {
 	l.body(in.Body)
 	if last := in.Body[len(in.Body)-1]; last.Op == ir.Continue {
 		for i, next := range l.valuesOf(last.Args) {
@@ -264,7 +292,9 @@ func (l *lowerer) iterate(in *ir.Instr, s *loopState) {
 		if s.mask != 0 {
 			l.set(s.mask, l.activeMask())
 		}
-		l.pollIfLong(in)
+		if polls {
+			l.pollIfLong(in)
+		}
 	}
 }
 

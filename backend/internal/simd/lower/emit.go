@@ -317,8 +317,25 @@ func (e *emitter) scalar(fn ir.Op, x, y mach.Reg) mach.Reg {
 		return x
 	case bKnown && b == 0 && fn == ir.Mul, bKnown && b == 1 && fn == ir.Rem:
 		return e.int(0)
-	case fn == ir.Div || fn == ir.Rem: // it may trap if it moves
-		return e.fresh(mach.Scalar, arithInst(fn, ir.Int64, x, y))
+	case fn == ir.Div:
+		return e.quotient(ir.Int64, x, y)
+	case fn == ir.Rem:
+		return e.scalar(ir.Sub, x, e.scalar(ir.Mul, e.quotient(ir.Int64, x, y), y))
 	}
 	return e.op(fn, ir.Int64, x, y)
+}
+
+// quotient divides scalars here, since that may trap if it moves, unless it has been done.
+func (e *emitter) quotient(t ir.Type, x, y mach.Reg) mach.Reg {
+	in := arithInst(ir.Div, t, x, y)
+	if _, done := e.known[in]; !done {
+		e.remember(in, e.fresh(mach.Scalar, in))
+	}
+	return e.known[in]
+}
+
+// remember has r stand for the result of in, for the rest of the present scope.
+func (e *emitter) remember(in mach.Inst, r mach.Reg) {
+	s := &e.scopes[len(e.scopes)-1]
+	e.known[in], s.known = r, append(s.known, in)
 }

@@ -57,8 +57,7 @@ func (l *lowerer) commonLane(shape value, x mach.Reg) value {
 	lane := laneType(shape.t, shape.isWide())
 	v := l.firstLane(shape, lane, x)
 	if shape.t.IsInt() {
-		splat, s := mach.Inst{Op: mach.Splat, Type: bitsType(lane), Src: [3]mach.Reg{v.regs[0]}}, &l.scopes[len(l.scopes)-1]
-		l.known[splat], s.known = x, append(s.known, splat)
+		l.remember(mach.Inst{Op: mach.Splat, Type: bitsType(lane), Src: [3]mach.Reg{v.regs[0]}}, x)
 	}
 	return v
 }

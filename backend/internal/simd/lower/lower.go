@@ -33,6 +33,14 @@ type lowerer struct {
 	sums map[*ir.Instr]value
 	// proven are the checks that a test ahead of the present loop has passed.
 	proven map[*ir.Instr]bool
+	// guessed are the values that a test ahead of the present iteration has settled.
+	guessed map[*ir.Instr]bool
+	// tiles, tallies and storeRows are by the accesses that they stand for.
+	tiles     map[*ir.Instr]*tile
+	tallies   map[*ir.Instr]*tally
+	storeRows map[*ir.Instr]*storeRow
+	// versioned is set in the version for whole vectors of a small loop, where code may be repeated for speed.
+	versioned bool
 
 	lanes   lanes
 	regions []*region
@@ -70,7 +78,8 @@ func Lower(k *ir.Kernel, isa mach.ISA) (_ *mach.Func, _ []Note, err error) {
 	l := &lowerer{
 		emitter: newEmitter(isa), k: k, values: make([]value, k.IDs),
 		runs: map[*ir.Instr]run{}, sums: map[*ir.Instr]value{}, preloaded: map[*ir.Instr]bool{},
-		arrays: map[*ir.Memory]int32{}, noted: map[Note]bool{},
+		arrays: map[*ir.Memory]int32{}, noted: map[Note]bool{}, guessed: map[*ir.Instr]bool{},
+		tiles: map[*ir.Instr]*tile{}, tallies: map[*ir.Instr]*tally{}, storeRows: map[*ir.Instr]*storeRow{},
 	}
 	l.spread = analyze(k, l.width)
 	l.f.Args, l.f.Flushes = len(k.Scalars)+2*len(k.Views), k.FastMath
@@ -109,12 +118,15 @@ func (l *lowerer) body(body []*ir.Instr) {
 		}
 		l.origin, l.tempAt = in, l.tempStart
 		switch array, held := l.held[in.Mem]; {
+		case l.guessed[in]:
 		case in.Op.IsPure():
 			l.values[in.ID] = l.compute(in)
 		case held:
 			l.accessHeld(in, array)
 		case in.Op == ir.Load:
 			l.load(in, body[i+1:])
+		case in.Op == ir.Store:
+			l.storeOrPostpone(in, body[i+1:])
 		case in.Op.IsParallel():
 			l.parallel(in)
 		case in.Op.IsRegion():
@@ -128,8 +140,6 @@ func (l *lowerer) body(body []*ir.Instr) {
 
 func (l *lowerer) statement(in *ir.Instr) {
 	switch in.Op {
-	case ir.Store:
-		l.store(l.locate(in), l.value(in.Args[1]))
 	case ir.Update:
 		l.update(in)
 	case ir.Atomic, ir.CompareSwap:
@@ -143,7 +153,7 @@ func (l *lowerer) statement(in *ir.Instr) {
 	case ir.Check:
 		l.check(in)
 	case ir.Accumulate:
-		l.accumulate(in)
+		l.accumulate(in.Target.Combine, l.sums[in.Target], l.value(in.Args[0]))
 	case ir.Break:
 		l.leave(in.Target, l.valuesOf(in.Args))
 	case ir.Fail:
@@ -200,7 +210,7 @@ func (l *lowerer) compute(in *ir.Instr) value {
 		return l.fma(in)
 	case in.Op == ir.Div && in.Type == ir.Float32 && l.k.FastMath && in.Args[1].Op == ir.Sqrt:
 		return l.divideByRoot(in.Args[0], l.value(in.Args[1].Args[0]))
-	case (in.Op == ir.Div || in.Op == ir.Rem) && in.Type.IsInt() && l.spread.varies(in):
+	case mayTrap(in) && in.Type.IsInt() && l.spread.varies(in):
 		l.note(in, "integer division")
 	}
 	return l.arith(in.Op, in.Type, in.Range, l.valuesOf(in.Args)...)

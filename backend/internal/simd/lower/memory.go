@@ -11,6 +11,10 @@ func (l *lowerer) load(in *ir.Instr, rest []*ir.Instr) {
 		delete(l.preloaded, in)
 		return
 	}
+	if t := l.tiles[in]; t != nil {
+		l.values[in.ID] = l.loadVector(t.t, l.column(t), 0)
+		return
+	}
 	p := l.locate(in)
 	if p.isContiguous() || p.isUniform() || l.isTable(p) || !l.loadRows(p, rest) {
 		l.values[in.ID] = l.fetch(p)
@@ -19,7 +23,8 @@ func (l *lowerer) load(in *ir.Instr, rest []*ir.Instr) {
 
 // fetch returns the elements at a place.
 func (l *lowerer) fetch(p place) value {
-	t, r := p.t, p.t.Range()
+	const deepest = 4
+	t := p.t
 	switch {
 	case p.isUniform():
 		return l.loadOne(t, l.address(p))
@@ -33,6 +38,19 @@ func (l *lowerer) fetch(p place) value {
 		return l.loadVector(t, l.address(p), 0)
 	case l.isTable(p):
 		return l.lookUp(p)
+	case l.versioned && p.in.Mem.Space == ir.Global && l.isShort(p.in) && l.mostlyCounts(p.in.Args[0], deepest):
+		return l.gatherUnlessAdjacent(p)
+	}
+	return l.gather(p)
+}
+
+// gather returns the elements at a place that has no pattern.
+func (l *lowerer) gather(p place) value {
+	t, r, words := p.t, p.t.Range(), p
+	words.t = ir.Uint32
+	switch {
+	case t.Size() < 4 && l.canIndex(mach.Gather, words):
+		return l.gatherSmall(p)
 	case !l.canIndex(mach.Gather, p):
 		l.note(p.in, "gather, lane by lane")
 		return l.eachLane(value{t: t, r: r}, []value{l.index(p)}, func(of []value) value { return l.loadOne(t, l.element(p, of[0])) })
@@ -43,6 +61,20 @@ func (l *lowerer) fetch(p place) value {
 		regs[part] = l.fresh(mach.Vector, l.indirect(mach.Gather, p, part))
 	}
 	return l.varied(t, r, regs, t.Size() == 8)
+}
+
+// gatherSmall gathers the aligned words that hold elements of one or two bytes.
+// Such a word may reach past the end of a view, but never onto another page.
+func (l *lowerer) gatherSmall(p place) value {
+	l.note(p.in, "gather")
+	const word = ir.Uint32
+	log, base := int64(p.t.Size()/2), l.materialize(l.start(p.in.Mem)).Base
+	skipped := l.op(ir.Shr, ir.Uint64, l.scalar(ir.And, base, l.int(3)), l.int(log))
+	index := l.op(ir.Add, word, l.narrow(l.index(p)), l.splat(word, skipped))
+	aligned := mach.Address{Area: mach.Pointer, Base: l.scalar(ir.And, base, l.int(-4)), Scale: 4}
+	x := l.fresh(mach.Vector, mach.Inst{Op: mach.Gather, Type: word, Src: [3]mach.Reg{l.shift(ir.Shr, word, index, 2-log)}, Mask: l.lanes.mask, Addr: aligned})
+	below := l.op(ir.And, word, l.shift(ir.Shl, word, index, 3+log), l.filled(word, 31))
+	return l.varied(p.t, p.t.Range(), [2]mach.Reg{l.wrap(p.t, l.op(ir.Shr, word, x, below))}, false)
 }
 
 // element returns the address at a scalar index in the memory of a place.
@@ -144,11 +176,30 @@ func (l *lowerer) withinView(p place, n int64) mach.Reg {
 	if m.Space != ir.Global {
 		return 0
 	}
-	first, length := l.scalarOf(p.sum, l.int(0)), l.scalar(ir.Mul, l.length(m), l.int(int64(m.ElemSize/p.t.Size())))
+	first, length := l.scalarOf(p.sum, l.int(0)), l.elementsIn(m, p.t)
 	below := func(limit mach.Reg) mach.Reg {
 		return l.firstLanes(l.scalar(ir.Min, l.scalar(ir.Max, l.scalar(ir.Sub, limit, first), l.int(0)), l.int(n)))
 	}
 	return l.apply(mach.Mask, mach.AndNot, 0, below(length), below(l.int(0)))
+}
+
+// storeOrPostpone lowers a Store; rest is the remainder of its body.
+func (l *lowerer) storeOrPostpone(in *ir.Instr, rest []*ir.Instr) {
+	v := l.value(in.Args[1])
+	if t := l.tiles[in]; t != nil {
+		l.storeVector(l.column(t), v, 0)
+		return
+	}
+	if l.storeRows[in] == nil {
+		if p := l.locate(in); !l.startRow(p, rest) {
+			l.store(p, v)
+			return
+		}
+	}
+	row := l.storeRows[in]
+	if delete(l.storeRows, in); in == row.last {
+		l.finishRow(row)
+	}
 }
 
 func (l *lowerer) store(p place, v value) {

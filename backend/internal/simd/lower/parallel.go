@@ -16,9 +16,9 @@ const maxElements = 1 << 62
 
 func (l *lowerer) parallel(in *ir.Instr) {
 	for _, r := range in.Results {
-		l.sums[r] = l.declare(value{t: r.Type, r: r.Type.Range()})
-		l.assign(l.sums[r], l.identity(r.Combine, r.Type), 0)
+		l.sums[r] = l.startSum(r.Combine, r.Type)
 	}
+	tallies := l.openTallies(in)
 	bounds := make([]mach.Reg, len(in.Args))
 	for i, a := range in.Args {
 		bounds[i] = l.value(a).regs[0]
@@ -40,6 +40,7 @@ func (l *lowerer) parallel(in *ir.Instr) {
 	default:
 		l.vectorLoop(in, bounds[0], bounds[1])
 	}
+	l.closeTallies(in, tallies)
 	l.origin = in
 	for _, r := range in.Results {
 		l.values[r.ID] = l.reduce(r.Combine, l.read(l.sums[r]))
@@ -106,16 +107,24 @@ func (l *lowerer) elements(in *ir.Instr, bounds []mach.Reg) {
 // everything if that test fails.
 func (l *lowerer) vectorLoop(in *ir.Instr, lo, hi mach.Reg) {
 	width := int64(l.width)
-	iteration := func(first mach.Reg, active lanes) {
+	body := func() { l.body(in.Body) }
+	iteration := func(first mach.Reg, active lanes, body func()) {
 		l.lanes = active
 		l.values[in.Params[0].ID] = l.countUp(in.Params[0], first)
-		l.body(in.Body)
+		body()
 		l.lanes = lanes{}
 		l.pollIfLong(in)
 	}
-	whole := func(first mach.Reg) { iteration(first, l.allLanes()) }
-	size := 0
-	ir.Walk(in.Body, func(*ir.Instr) { size++ })
+	size := howMany(in.Body, func(*ir.Instr) bool { return true })
+	whole := func(first mach.Reg) {
+		if size > maxVersioned {
+			iteration(first, l.allLanes(), body)
+			return
+		}
+		l.versioned = true
+		iteration(first, l.allLanes(), l.guessing(in, body))
+		l.versioned = false
+	}
 	n, known := l.intValue(l.scalar(ir.Sub, hi, lo))
 	checks := l.hoistableChecks(in)
 	switch {
@@ -137,7 +146,7 @@ func (l *lowerer) vectorLoop(in *ir.Instr, lo, hi mach.Reg) {
 	}
 	l.count(lo, hi, width, func(first mach.Reg) {
 		count := l.scalar(ir.Min, l.scalar(ir.Sub, hi, first), l.int(width))
-		iteration(first, lanes{inside: true, mask: l.firstLanes(count), count: count})
+		iteration(first, lanes{inside: true, mask: l.firstLanes(count), count: count}, body)
 	})
 }
 
@@ -155,9 +164,15 @@ func (l *lowerer) orIdentity(op ir.Op, v value) value {
 	return l.choose(value{t: ir.Bool, regs: [2]mach.Reg{mask}}, v.t.Range(), v, l.identity(op, v.t))
 }
 
-func (l *lowerer) accumulate(in *ir.Instr) {
-	sum, op := l.sums[in.Target], in.Target.Combine
-	l.assign(sum, l.arith(op, sum.t, sum.r, l.read(sum), l.orIdentity(op, l.value(in.Args[0]))), 0)
+// startSum returns a variable in which each lane combines values by op.
+func (l *lowerer) startSum(op ir.Op, t ir.Type) value {
+	sum := l.declare(value{t: t, r: t.Range()})
+	l.assign(sum, l.identity(op, t), 0)
+	return sum
+}
+
+func (l *lowerer) accumulate(op ir.Op, sum, v value) {
+	l.assign(sum, l.arith(op, sum.t, sum.r, l.read(sum), l.orIdentity(op, v)), 0)
 }
 
 // reduce combines all the lanes of v into a uniform value.

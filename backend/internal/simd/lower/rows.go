@@ -17,6 +17,9 @@ const quadBytes = 16
 // maxGroupSpan bounds the distance, in elements, between the members of a group.
 const maxGroupSpan = 1 << 16
 
+// lookAhead bounds the instructions that are searched for the rest of a row.
+const lookAhead = 256
+
 // unzip transposes the square of units in vectors[first], vectors[first+step]
 // and so on: lanes within each quad or, if t is Void, the quads. blank stands
 // for a vector whose lanes are all alike.
@@ -65,6 +68,26 @@ func (l *lowerer) rowStarts(p place, idle, apart int64) func(lane int) mach.Addr
 	return func(lane int) mach.Address { return l.element(p, read(l.int(int64(lane)))) }
 }
 
+// loadColumns loads, under a mask, the rows of the lanes in one part of a vector, and returns their columns.
+func (l *lowerer) loadColumns(t ir.Type, part int, row func(lane int) mach.Address, mask mach.Reg) []mach.Reg {
+	vectors := make([]mach.Reg, l.vectorBytes/t.Size())
+	for lane := range vectors {
+		vectors[lane] = l.loadPart(t, row(part*len(vectors)+lane), mask)
+	}
+	l.transposeQuads(vectors, t, 0)
+	l.transposeLanes(vectors, t, 0)
+	return vectors
+}
+
+// storeColumns undoes loadColumns.
+func (l *lowerer) storeColumns(t ir.Type, part int, vectors []mach.Reg, blank mach.Reg, row func(lane int) mach.Address, mask mach.Reg) {
+	l.transposeLanes(vectors, t, blank)
+	l.transposeQuads(vectors, t, blank)
+	for lane, x := range vectors {
+		l.storePart(t, row(part*len(vectors)+lane), x, mask)
+	}
+}
+
 // loadRows lowers a Load together with those in rest that read the elements
 // after it, and reports whether there are any.
 func (l *lowerer) loadRows(p place, rest []*ir.Instr) bool {
@@ -72,7 +95,6 @@ func (l *lowerer) loadRows(p place, rest []*ir.Instr) bool {
 	if t.Size() < 4 || m.Space == ir.Private || !l.isShort(p.in) {
 		return false
 	}
-	const lookAhead = 256
 	perVector, first := l.vectorBytes/t.Size(), ir.Linearize(p.in.Args[0])
 	row, n := make([]*ir.Instr, perVector), 1
 	row[0] = p.in
@@ -81,7 +103,7 @@ func (l *lowerer) loadRows(p place, rest []*ir.Instr) bool {
 		if in.Op.IsRegion() || in.Op == ir.Fence || in.Op.Writes() && l.k.MayAlias(in.Mem, m) || in.Op == ir.Check && m.Space == ir.Global && !l.proven[in] {
 			break
 		}
-		if in.Op == ir.Load && in.Mem == m && in.Type == t && !l.preloaded[in] {
+		if in.Op == ir.Load && in.Mem == m && in.Type.Size() == t.Size() && !l.preloaded[in] {
 			if at, ok := ir.Linearize(in.Args[0]).Minus(first); ok && 0 < at && at < int64(perVector) && row[at] == nil {
 				row[at], n = in, max(n, int(at)+1)
 			}
@@ -97,19 +119,74 @@ func (l *lowerer) loadRows(p place, rest []*ir.Instr) bool {
 	}
 	start, columns := l.rowStarts(p, 0, 0), [2][]mach.Reg{}
 	for part := range t.Size() / 4 {
-		for lane := range perVector {
-			columns[part] = append(columns[part], l.loadPart(t, start(part*perVector+lane), inRow))
-		}
-		l.transposeQuads(columns[part], t, 0)
-		l.transposeLanes(columns[part], t, 0)
+		columns[part] = l.loadColumns(t, part, start, inRow)
 	}
 	for at, in := range row {
 		if in != nil {
-			l.values[in.ID] = l.varied(t, t.Range(), [2]mach.Reg{columns[0][at], columns[t.Size()/8][at]}, t.Size() == 8)
+			l.values[in.ID] = l.varied(in.Type, in.Type.Range(), [2]mach.Reg{columns[0][at], columns[t.Size()/8][at]}, t.Size() == 8)
 			l.preloaded[in] = at > 0
 		}
 	}
 	return true
+}
+
+// A storeRow is Stores to nearby elements of a view, which are made together with the last of them.
+type storeRow struct {
+	place               // of the first
+	stores  []*ir.Instr // by offset from the first; nil for an element that is left alone
+	present int64       // a bit for each that is not nil
+	last    *ir.Instr
+}
+
+// startRow reports whether Stores in rest form a row with that of a place, and if so postpones them all.
+func (l *lowerer) startRow(p place, rest []*ir.Instr) bool {
+	m, t := p.in.Mem, p.t
+	if !l.versioned || l.lanes.mask != 0 || m.Space != ir.Global || t.Size() < 4 || p.isUniform() || p.isContiguous() || p.isPacked() || !l.isShort(p.in) {
+		return false
+	}
+	row := &storeRow{place: p, stores: make([]*ir.Instr, l.vectorBytes/t.Size()), present: 1}
+	row.stores[0] = p.in
+	first := ir.Linearize(p.in.Args[0])
+	for _, in := range rest[:min(len(rest), lookAhead)] {
+		if in.Op.IsRegion() || synchronizes(in) {
+			break
+		} else if in.Mem == nil || !l.k.MayAlias(in.Mem, m) {
+			continue
+		}
+		at, ok := ir.Linearize(in.Args[0]).Minus(first)
+		if !ok || in.Op != ir.Store || in.Mem != m || elementType(in).Size() != t.Size() || uint64(at) >= uint64(len(row.stores)) || row.stores[at] != nil {
+			break
+		}
+		row.stores[at], row.present, row.last = in, row.present|1<<at, in
+	}
+	if row.last == nil || slices.Contains(row.stores, nil) && !l.isa.Has(&mach.Inst{Op: mach.Store, Type: t}) {
+		return false
+	}
+	for _, in := range row.stores {
+		if in != nil {
+			l.storeRows[in] = row
+		}
+	}
+	return true
+}
+
+func (l *lowerer) finishRow(row *storeRow) {
+	l.note(row.in, "rows transposed and stored")
+	t, start := row.t, l.rowStarts(row.place, 0)
+	var mask mach.Reg
+	if slices.Contains(row.stores, nil) {
+		mask = l.part(l.constMask(row.present), t, 0)
+	}
+	blank := l.filled(t, 0)
+	for part := range t.Size() / 4 {
+		columns := slices.Repeat([]mach.Reg{blank}, len(row.stores))
+		for at, in := range row.stores {
+			if in != nil {
+				columns[at] = l.vectors(l.value(in.Args[1]), t.Size() == 8)[part]
+			}
+		}
+		l.storeColumns(t, part, columns, blank, start, mask)
+	}
 }
 
 // An updateGroup is additions to an array, not yet made, whose indices differ by constants.

@@ -9,6 +9,8 @@ type spread struct {
 	// around are the regions that enclose the instruction in hand.
 	around  []*ir.Instr
 	changed bool
+	// shared are quotients that are taken to be the same in every lane.
+	shared map[*ir.Instr]bool
 }
 
 const (
@@ -20,10 +22,23 @@ const (
 )
 
 func analyze(k *ir.Kernel, width int) *spread {
-	s := &spread{width: width, flags: make([]uint8, k.IDs), changed: true}
-	for s.changed {
+	return (&spread{width: width, flags: make([]uint8, k.IDs)}).settle(k.Body)
+}
+
+// assuming returns the spread inside a parallel loop whose guesses are right.
+// Nothing from outside the loop varies.
+func (s *spread) assuming(loop *ir.Instr, guesses []guess) *spread {
+	right := &spread{width: s.width, flags: make([]uint8, len(s.flags)), shared: map[*ir.Instr]bool{}}
+	for _, g := range guesses {
+		right.shared[g.in] = !g.counts()
+	}
+	return right.settle([]*ir.Instr{loop})
+}
+
+func (s *spread) settle(body []*ir.Instr) *spread {
+	for s.changed = true; s.changed; {
 		s.changed = false
-		s.body(k.Body, false)
+		s.body(body, false)
 	}
 	return s
 }
@@ -56,7 +71,7 @@ func (s *spread) body(body []*ir.Instr, inLanes bool) {
 			s.flow(params[len(params)-len(in.Args):], in.Args)
 		case in.Op == ir.Atomic, in.Op == ir.CompareSwap, in.Op == ir.Load && in.Mem.Space == ir.Private:
 			s.mark(in, varying, inLanes)
-		case splitOfIndex(in, s.width) != ir.Div:
+		case splitOfIndex(in, s.width) != ir.Div && !s.shared[in]:
 			for _, a := range in.Args {
 				s.mark(in, varying, s.varies(a))
 			}

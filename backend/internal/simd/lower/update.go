@@ -12,6 +12,8 @@ func (l *lowerer) update(in *ir.Instr) {
 	owned := in.Mem.Space != ir.Global
 	addsRows := owned && op == ir.Add && p.t.Size() >= 4 && in.Mem.Elem == p.t && in.Mem.Space != ir.Private
 	switch {
+	case l.tallies[in] != nil:
+		l.accumulate(op, l.tallies[in].sum, v)
 	case !l.lanes.inside:
 		l.modify(in, l.address(p), v)
 	case p.isUniform() && op.Commutes():

@@ -38,7 +38,7 @@ type Op uint8
 const (
 	Move       Op = iota // Src[0]
 	Undefined            // any value
-	Arith                // the pure operation Fn on Src; see the flags for Imm
+	Arith                // the pure operation Fn on Src, other than Rem; a scalar MulHi is of Uint64; see the flags for Imm
 	AndNot               // of masks: Src[0] &^ Src[1]
 	ShiftBy              // Fn, Shl or Shr, of a vector by Imm
 	Extend               // the scalar Src[0], cut to Type and extended again

@@ -32,7 +32,7 @@ var (
 	}
 
 	lea    = quad(primary, 0x8D)
-	unary  = quad(primary, 0xF7) // NOT, NEG, DIV and IDIV
+	unary  = quad(primary, 0xF7) // MUL, DIV and IDIV
 	popcnt = opcode{pF3, t0F, 0xB8, true}
 	tzcnt  = opcode{pF3, t0F, 0xBC, true}
 	lzcnt  = opcode{pF3, t0F, 0xBD, true}
@@ -177,7 +177,12 @@ func (e *encoder) scalarArith(in *mach.Placed) {
 			return
 		}
 		e.inPlace(d, x, y, func(to uint8) { e.legacy(quad(t0F, 0xAF), to, y) })
-	case ir.Div, ir.Rem:
+	case ir.MulHi:
+		const mul = 4
+		e.move(temp, x)
+		e.legacy(unary, mul, y)
+		e.move(d, temp2)
+	case ir.Div:
 		e.divide(in)
 	case ir.Shl, ir.Shr:
 		e.shift(in)
@@ -208,11 +213,7 @@ func (e *encoder) divide(in *mach.Placed) {
 		e.alu(aluXor, rdx, temp2)
 		e.legacy(unary, div, divisor)
 	}
-	if in.Fn == ir.Div {
-		e.move(in.D, temp)
-	} else {
-		e.move(in.D, temp2)
-	}
+	e.move(in.D, temp)
 }
 
 func (e *encoder) shift(in *mach.Placed) {
