@@ -48,7 +48,18 @@ type (
 	}
 	fields   struct{ Y [][4]int32 }
 	counting struct{ X, Y []int32 }
+	halving  struct{ Y []float32 }
 )
+
+func (k halving) Run(b kernel.Block) {
+	for i := range b.Elements(len(k.Y)) {
+		y := k.Y[i]
+		for y > 1 {
+			y /= 2
+		}
+		k.Y[i] = y
+	}
+}
 
 func (k torus) Run(b kernel.Block) {
 	for i := range b.Elements(len(k.Y)) {
@@ -195,6 +206,7 @@ func TestNewcomersLoopsGetTheirFastForms(t *testing.T) {
 		{torus{}, "index guessed", "locked"},
 		{rowSums{}, "stretches of rows transposed in Y", "locked"},
 		{fields{}, "rows transposed and stored", "locked"},
+		{halving{}, "two vectors at a time", "lane by lane"},
 		{counting{}, "update, once after the loop", "lane by lane"},
 	} {
 		if listing := build(t, c.k).Listing(); !strings.Contains(listing, c.want) || strings.Contains(listing, c.absent) {

@@ -16,6 +16,7 @@ func layoutCases() []Case {
 		{Name: "Layouts/walks64", Run: tryWalks[int64]},
 		{Name: "Layouts/structs", Run: tryStructs},
 		{Name: "Layouts/counters", Run: tryCounters},
+		{Name: "Layouts/chains", Run: tryChains},
 	}
 }
 
@@ -201,4 +202,61 @@ func (k counters) Run(b kernel.Block) {
 
 func tryCounters(t *Trial) {
 	t.launch(3, counters{1, 1 << 40, zeros[uint32](t, "Counts", 3), zeros[float32](t, "Masses", 2), zeros[int8](t, "Signs", 1)})
+}
+
+// chains has long series of dependent operations, which neighbouring vectors end at different times.
+type chains struct {
+	Steps int
+	X, Y  kernel.View[uint32]
+}
+
+func (k chains) Run(b kernel.Block) {
+	x, y, n := k.X.In(b), k.Y.In(b), k.X.Len()
+	for i := range b.Elements(n) {
+		v, steps := x[i]<<(i/16*7%23)+1, uint32(0)
+		for ; v > 1; steps++ {
+			v -= v/3 + 1
+		}
+		y[i] = steps
+	}
+	for i := range b.Elements(n) {
+		v := x[i]
+		for j := range k.Steps {
+			if v = 5*v + uint32(j); v%64 == 0 {
+				break
+			}
+		}
+		for range k.Steps {
+			v ^= v<<3 + 1
+		}
+		y[n+i] = v
+	}
+	for i := range b.Elements(n) {
+		v := x[i]
+		for j := range i / 16 % 5 * (i % 3) {
+			v = 3*v + x[j]
+		}
+		y[2*n+i] = v
+	}
+	var sum uint32
+	for i := range b.Elements(n) {
+		v := x[i]
+		for range 4 {
+			v = (v^v>>7)*0x9e3779b1 + 1
+			v = (v^v>>11)*0x85ebca6b + 2
+			if v = (v^v>>13)*5 + 3; v&15 == 0 {
+				v += x[v%64]
+			}
+		}
+		y[3*n+i] = v
+		sum += v
+	}
+	y[4*n] += sum
+}
+
+func tryChains(t *Trial) {
+	const n = 341
+	for _, steps := range []int{0, 1, 90} {
+		t.launch(2, chains{steps, given(t, "X", random[uint32](t, n, 0, 100)), zeros[uint32](t, "Y", 4*n+1)})
+	}
 }

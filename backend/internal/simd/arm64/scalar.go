@@ -202,6 +202,8 @@ func (e *encoder) scalarArith(in *mach.Placed) {
 	switch fn := in.Fn; {
 	case fn == ir.Add && in.S[1].Kind == mach.Immediate:
 		e.addConstant(d, x, in.S[1].Value)
+	case fn == ir.Neg:
+		e.rrr(opSub, d, zero, x)
 	case fn == ir.OnesCount:
 		const fromScalar, countBytes, addBytes = 0x9E670000, 0x0E205800, 0x0E31B800
 		e.rrr(fromScalar, spare, x, 0)

@@ -21,11 +21,7 @@ type region struct {
 	idle label
 }
 
-// pollAfter is the most iterations that a counted loop with no loop inside
-// makes without looking for cancellation.
-const pollAfter = 1 << 16
-
-func (l *lowerer) region(in *ir.Instr) {
+func (l *lowerer) newRegion(in *ir.Instr) *region {
 	r := &region{in: in, divergent: l.spread.is(in, divergent), leaky: l.spread.is(in, leaky), end: l.newLabel()}
 	r.idle = r.end
 	for _, result := range in.Results {
@@ -34,7 +30,17 @@ func (l *lowerer) region(in *ir.Instr) {
 	if r.leaky {
 		r.arrived = l.variable(mach.Mask, l.constMask(0))
 	}
-	entered := l.lanes
+	return r
+}
+
+func (l *lowerer) readResults(r *region) {
+	for i, result := range r.in.Results {
+		l.values[result.ID] = l.read(r.results[i])
+	}
+}
+
+func (l *lowerer) region(in *ir.Instr) {
+	r, entered := l.newRegion(in), l.lanes
 	l.regions = append(l.regions, r)
 	l.scoped(false, func() {
 		switch {
@@ -60,9 +66,7 @@ func (l *lowerer) region(in *ir.Instr) {
 			l.jumpIfNone(l.lanes.mask, l.idle())
 		}
 	}
-	for i, result := range in.Results {
-		l.values[result.ID] = l.read(r.results[i])
-	}
+	l.readResults(r)
 }
 
 // idle returns where the code goes on when all the active lanes have left.
@@ -194,128 +198,4 @@ func (l *lowerer) jumpWhen(cond *ir.Instr, wanted bool, to label) {
 		c = c.Not()
 	}
 	l.jumpIf(x, c, y, t, to)
-}
-
-// loop lowers a Loop or a For.
-func (l *lowerer) loop(r *region) {
-	in := r.in
-	carried, initial := in.Params, in.Args
-	if in.Op == ir.For {
-		carried, initial = carried[1:], initial[2:]
-	}
-	state := loopState{params: carried}
-	for i, p := range carried {
-		state.vars = append(state.vars, l.declare(l.shapeOf(p)))
-		l.assign(state.vars[i], l.value(initial[i]), 0)
-	}
-	if r.divergent || r.leaky {
-		state.mask = l.variable(mach.Mask, l.activeMask())
-	}
-	if in.Op == ir.For && !l.spread.varies(in.Args[0]) && !l.spread.varies(in.Args[1]) {
-		l.uniformFor(r, &state)
-		return
-	}
-	var index value
-	if in.Op == ir.For {
-		index = l.shapeOf(in.Params[0])
-		index.r = in.Args[0].Range.Union(in.Args[1].Range)
-		index = l.declare(index)
-		l.assign(index, l.value(in.Args[0]), 0)
-	}
-	head := l.newLabel()
-	l.scoped(true, func() {
-		l.bind(head)
-		if now := l.enter(&state); in.Op == ir.For {
-			l.countLanes(r, index, now)
-		}
-		l.iterate(in, &state, true)
-		l.jump(head)
-	})
-}
-
-// uniformFor lowers a For whose bounds are the same in every lane.
-func (l *lowerer) uniformFor(r *region, state *loopState) {
-	in, entered := r.in, l.lanes
-	lo, hi := l.value(in.Args[0]).regs[0], l.value(in.Args[1]).regs[0]
-	run := func(lo, hi mach.Reg, polls bool) {
-		l.count(lo, hi, 1, func(i mach.Reg) {
-			l.setIndex(in.Params[0], i)
-			l.enter(state)
-			l.iterate(in, state, polls)
-		})
-		l.lanes = entered
-	}
-	end := func() { l.leave(in, l.enter(state)) }
-	if !l.isTight(r) || l.tightLoop(in, lo, hi, func(lo, hi mach.Reg) { run(lo, hi, false) }, end) {
-		run(lo, hi, true)
-		end()
-	}
-}
-
-// countLanes starts an iteration of a For whose bounds vary, letting go the lanes that are done.
-func (l *lowerer) countLanes(r *region, index value, carried []value) {
-	i, active, param := l.read(index), l.lanes, r.in.Params[0]
-	more := l.mask(l.compare(mach.Lt, i, l.value(r.in.Args[1])))
-	l.restrict(active, more, false)
-	l.arrive(r.in, carried)
-	l.restrict(active, more, true)
-	l.jumpIfNone(l.lanes.mask, r.end)
-	l.values[param.ID] = l.convert(ir.Int64, param.Range, i)
-	l.assign(index, l.arith(ir.Add, ir.Int64, index.r, i, l.constant(ir.Int64, 1)), 0)
-}
-
-// A loopState is the variables that a loop carries from one iteration to the next.
-type loopState struct {
-	params []*ir.Instr
-	vars   []value
-	mask   mach.Reg // of the lanes still in the loop, if they can dwindle
-}
-
-// enter reads a loop's variables, and returns the values of its parameters.
-func (l *lowerer) enter(s *loopState) []value {
-	for i, p := range s.params {
-		l.values[p.ID] = l.read(s.vars[i])
-	}
-	if s.mask != 0 {
-		l.lanes = lanes{inside: true, mask: l.get(s.mask)}
-	}
-	return l.valuesOf(s.params)
-}
-
-// iterate lowers a loop's body, and sets its variables for the next iteration.
-func (l *lowerer) iterate(in *ir.Instr, s *loopState, polls bool) {
-	l.body(in.Body)
-	if last := in.Body[len(in.Body)-1]; last.Op == ir.Continue {
-		for i, next := range l.valuesOf(last.Args) {
-			l.assign(s.vars[i], next, 0)
-		}
-		if s.mask != 0 {
-			l.set(s.mask, l.activeMask())
-		}
-		if polls {
-			l.pollIfLong(in)
-		}
-	}
-}
-
-// pollIfLong looks for cancellation at the end of an iteration, unless the loop is sure to be short.
-func (l *lowerer) pollIfLong(loop *ir.Instr) {
-	if loop.Op == ir.Loop || work(loop) > pollAfter {
-		l.poll()
-	}
-}
-
-// work bounds the iterations that a counted loop and those inside it make between polls.
-func work(loop *ir.Instr) float64 {
-	const bytesPerIteration = 1 << 10 // clearing so many takes as long as a small iteration
-	r, inner, cleared := loop.Params[0].Range, 1.0, 0.0
-	ir.Walk(loop.Body, func(in *ir.Instr) {
-		if in.Op.IsLoop() && in.Op != ir.Loop {
-			r := in.Params[0].Range
-			inner = min(inner*(float64(r.Hi)-float64(r.Lo)+1), pollAfter)
-		} else if in.Op == ir.Zero {
-			cleared += float64(in.Mem.Size / bytesPerIteration)
-		}
-	})
-	return (float64(r.Hi) - float64(r.Lo) + 1) * inner * max(cleared, 1)
 }

@@ -170,6 +170,16 @@ func (e *emitter) ifEqual(x, y mach.Reg, then, otherwise func()) {
 	e.bind(done)
 }
 
+// forever emits a loop that only a branch in its body leaves.
+func (e *emitter) forever(body func()) {
+	head := e.newLabel()
+	e.scoped(true, func() {
+		e.bind(head)
+		body()
+		e.jump(head)
+	})
+}
+
 // count emits a loop over the scalars from first up to limit, exclusive, and
 // returns the first one that it did not visit.
 func (e *emitter) count(first, limit mach.Reg, step int64, body func(i mach.Reg)) (rest mach.Reg) {
@@ -317,6 +327,8 @@ func (e *emitter) scalar(fn ir.Op, x, y mach.Reg) mach.Reg {
 		return x
 	case bKnown && b == 0 && fn == ir.Mul, bKnown && b == 1 && fn == ir.Rem:
 		return e.int(0)
+	case aKnown && a == 0 && fn == ir.Sub:
+		return e.op(ir.Neg, ir.Int64, y)
 	case fn == ir.Div:
 		return e.quotient(ir.Int64, x, y)
 	case fn == ir.Rem:

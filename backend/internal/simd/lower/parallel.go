@@ -115,9 +115,9 @@ func (l *lowerer) vectorLoop(in *ir.Instr, lo, hi mach.Reg) {
 		l.lanes = lanes{}
 		l.pollIfLong(in)
 	}
-	size := howMany(in.Body, func(*ir.Instr) bool { return true })
+	small := size(in.Body) <= maxVersioned
 	whole := func(first mach.Reg) {
-		if size > maxVersioned {
+		if !small {
 			iteration(first, l.allLanes(), body)
 			return
 		}
@@ -128,17 +128,21 @@ func (l *lowerer) vectorLoop(in *ir.Instr, lo, hi mach.Reg) {
 	n, known := l.intValue(l.scalar(ir.Sub, hi, lo))
 	checks := l.hoistableChecks(in)
 	switch {
-	case known && n%width == 0 && (len(checks) == 0 || n == width || size > maxVersioned):
+	case known && n%width == 0 && (len(checks) == 0 || n == width || !small):
 		l.count(lo, hi, width, whole)
 		return
-	case size <= maxVersioned && (!known || n > width):
+	case small && (!known || n > width):
 		rest, general := l.variable(mach.Scalar, lo), l.newLabel()
 		l.scoped(false, func() {
 			n := l.scalar(ir.Sub, hi, lo)
 			l.jumpIf(lo, mach.Ge, hi, ir.Int64, general)
 			l.jumpIf(n, mach.Lt, l.int(width), ir.Uint64, general)
 			l.testAhead(checks, in.Params[0], lo, hi, general)
-			l.set(rest, l.count(lo, l.scalar(ir.Sub, hi, l.int(width-1)), width, whole))
+			next := lo
+			if l.pairs(in) {
+				next = l.wholePairs(in, lo, n)
+			}
+			l.set(rest, l.count(next, l.scalar(ir.Sub, hi, l.int(width-1)), width, whole))
 			l.proven = nil
 		})
 		l.bind(general)

@@ -62,6 +62,8 @@ func (l *lowerer) without(index *ir.Instr, linear ir.Linear, early func(*ir.Inst
 	return rest
 }
 
+func size(body []*ir.Instr) int { return howMany(body, func(*ir.Instr) bool { return true }) }
+
 // howMany returns how many instructions of a body, at any depth, satisfy f.
 func howMany(body []*ir.Instr, f func(*ir.Instr) bool) (n int) {
 	ir.Walk(body, func(in *ir.Instr) {

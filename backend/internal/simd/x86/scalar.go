@@ -32,7 +32,7 @@ var (
 	}
 
 	lea    = quad(primary, 0x8D)
-	unary  = quad(primary, 0xF7) // MUL, DIV and IDIV
+	unary  = quad(primary, 0xF7) // NEG, MUL, DIV and IDIV
 	popcnt = opcode{pF3, t0F, 0xB8, true}
 	tzcnt  = opcode{pF3, t0F, 0xBC, true}
 	lzcnt  = opcode{pF3, t0F, 0xBD, true}
@@ -177,6 +177,10 @@ func (e *encoder) scalarArith(in *mach.Placed) {
 			return
 		}
 		e.inPlace(d, x, y, func(to uint8) { e.legacy(quad(t0F, 0xAF), to, y) })
+	case ir.Neg:
+		const neg = 3
+		e.move(d, x)
+		e.legacy(unary, neg, d)
 	case ir.MulHi:
 		const mul = 4
 		e.move(temp, x)
