@@ -227,6 +227,14 @@ func TestARoundTripKeepsAProductFromBeingFused(t *testing.T) {
 	}
 }
 
+func TestTheLengthOfARowIsItsPitch(t *testing.T) {
+	b := ir.NewBuilder(&ir.Kernel{})
+	i, n := argument(b, ir.Int64), argument(b, ir.Int64)
+	if length := b.Op(ir.Sub, b.Op(ir.Mul, b.Op(ir.Add, i, b.Int(1)), n), b.Op(ir.Mul, i, n)); length != n {
+		t.Errorf("(i+1)*n - i*n is a %v", length.Op)
+	}
+}
+
 func TestAnIndexClampedByIfsHasItsRange(t *testing.T) {
 	b := ir.NewBuilder(&ir.Kernel{})
 	i := argument(b, ir.Int64)

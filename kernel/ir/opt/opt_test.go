@@ -222,11 +222,25 @@ func TestUpdatesStayOnlyWhereTheyMayCollide(t *testing.T) {
 			})
 		})
 	}
+	// row bumps y[i*n+c+shift] for each c below n+more.
+	row := func(more int64, shifts ...int64) func(sketch, *ir.Memory, *ir.Memory) {
+		return each(ir.Elements, func(s sketch, x *ir.Memory, i value) {
+			n := s.arg(ir.Int64)
+			s.upTo(ir.For, s.plus(n, more), func(c value) {
+				for _, shift := range shifts {
+					s.bump(x, s.plus(s.Op(ir.Add, s.Op(ir.Mul, i, n), c), shift))
+				}
+			})
+		})
+	}
 	none, one, two := counts{ir.Update: 0}, counts{ir.Update: 1}, counts{ir.Update: 2}
 	expect(t, []expectation{
 		{"y[i]", none, each(ir.Elements, sketch.bump)},
 		{"y[2i], y[2i+1]", none, each(ir.Elements, func(s sketch, x *ir.Memory, i value) { s.bump(x, s.times(i, 2)); s.bump(x, s.plus(s.times(i, 2), 1)) })},
 		{"y[i], y[i+1]", two, each(ir.Elements, func(s sketch, x *ir.Memory, i value) { s.bump(x, i); s.bump(x, s.plus(i, 1)) })},
+		{"y[i*n+c], c < n", none, row(0, 0)},
+		{"y[i*n+c], c < n+1", one, row(1, 0)},
+		{"y[i*n+c], y[i*n+c+1]", two, row(0, 0, 1)},
 		{"y[i/2]", one, each(ir.Elements, func(s sketch, x *ir.Memory, i value) { s.bump(x, s.Op(ir.Div, i, s.Int(2))) })},
 		{"y[i+shift[i]]", one, each(ir.Elements, func(s sketch, x *ir.Memory, i value) {
 			s.bump(x, s.Op(ir.Add, i, s.access(ir.Load, s.view(ir.Int64), i)))

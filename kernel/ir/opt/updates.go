@@ -27,10 +27,15 @@ func expandUpdates(k *ir.Kernel) {
 	u.body(k.Body, nil)
 	b := ir.NewBuilder(k)
 	k.Body = rewrite(k.Body, func(out []*ir.Instr, in *ir.Instr) []*ir.Instr {
-		if in.Op != ir.Update || u.collides[u.rivals[in]] {
+		b.Pos = in.Pos
+		switch collides := u.collides[u.rivals[in]]; {
+		case in.Op == ir.Update && collides && in.Combine == ir.Sub: // additions can be gathered, and have instructions
+			negated := b.New(ir.Neg, in.Args[1].Type, in.Args[1])
+			in.Combine, in.Args[1] = ir.Add, negated
+			return append(out, negated, in)
+		case in.Op != ir.Update || collides:
 			return append(out, in)
 		}
-		b.Pos = in.Pos
 		index, x := in.Args[0], in.Args[1]
 		load := b.New(ir.Load, x.Type, index)
 		load.Mem = in.Mem

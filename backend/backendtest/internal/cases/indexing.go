@@ -272,6 +272,10 @@ func tails[T kernel.Number](b kernel.Block, x []T, y []int64) {
 		if i > 0 {
 			sum += x[i-1]
 		}
+		sum += x[min(i+2, n-1)] + x[max(i-2, 0)] + x[(i+5)%n]
+		for c := range n / 8 {
+			sum += x[min(at, n-n/8)+c]
+		}
 		if 2*i < n {
 			sum += x[2*i]
 		}

@@ -195,7 +195,7 @@ func (k counters) Run(b kernel.Block) {
 			if n < 0 {
 				counts[k.Never]++
 			}
-			counts[0] += 2
+			counts[0] -= 2
 		}
 	}
 }

@@ -76,8 +76,33 @@ func (g *generator) operator(t *typ) string {
 	return pick(g, "+", "+", "+", "^", "|", "&", "*")
 }
 
+// chain writes a small Elements loop around a serial one, which is short of work and of live values.
+func (g *generator) chain() {
+	i := g.name("i")
+	g.block(fmt.Sprintf("for %s := range b.Elements(%s)", i, g.size(harness.Items)), func() {
+		g.places, g.functions, g.jumps, g.owner, g.spawn = nil, nil, nil, &owner{column: i, mayRead: true}, itemLevel
+		g.depth++
+		g.add(place{text: i, t: intType, access: readOnly, below: harness.Items, shown: true})
+		t := g.number()
+		v := g.add(place{text: g.name("v"), t: t})
+		g.line("%s := k.%s.In[%s]", v.text, t.field, i)
+		j := g.name("j")
+		g.block(fmt.Sprintf("for %s := range %s", j, pick(g, "k.N", g.limit(9), i+"/8%5")), func() {
+			g.line("_ = %s", j)
+			g.loops++
+			g.line("%s = %[1]s - %s", v.text, g.operand(t, 1))
+			if g.chance(60) {
+				g.line("if %s { break }", g.condition(1))
+			}
+		})
+	})
+}
+
 func (g *generator) parallel() {
-	g.budget--
+	if g.budget--; g.spawn == blockLevel && g.alike && g.loops == 0 && g.chance(15) {
+		g.chain()
+		return
+	}
 	var fresh []place
 	for range pick(g, 0, 0, 1, 1, 2) {
 		p := place{text: g.name("s"), t: g.number(), length: pick(g, 0, g.arrayLength()), access: accumulate}

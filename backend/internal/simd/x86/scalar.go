@@ -21,6 +21,9 @@ const (
 	aluCmp = 7
 )
 
+// The operations of the unary group, likewise.
+const neg, mul, div, idiv = 3, 4, 6, 7
+
 var (
 	aluOps = map[ir.Op]uint8{ir.Add: aluAdd, ir.Or: aluOr, ir.And: aluAnd, ir.Sub: aluSub, ir.Xor: aluXor}
 
@@ -32,7 +35,7 @@ var (
 	}
 
 	lea    = quad(primary, 0x8D)
-	unary  = quad(primary, 0xF7) // NEG, MUL, DIV and IDIV
+	unary  = quad(primary, 0xF7)
 	popcnt = opcode{pF3, t0F, 0xB8, true}
 	tzcnt  = opcode{pF3, t0F, 0xBC, true}
 	lzcnt  = opcode{pF3, t0F, 0xBD, true}
@@ -169,6 +172,10 @@ func (e *encoder) scalarArith(in *mach.Placed) {
 			sum := mach.Operand{Kind: mach.Memory, Area: mach.Pointer, Reg: x.Reg, Index: y.Reg, Scale: bit(y.Kind == mach.Register), Value: y.Value}
 			e.legacy(lea, d.Reg, sum)
 			return
+		} else if in.Fn == ir.Sub && d == y && d != x {
+			e.legacy(unary, neg, d)
+			e.alu(aluAdd, d.Reg, x)
+			return
 		}
 		e.inPlace(d, x, y, func(to uint8) { e.alu(aluOps[in.Fn], to, y) })
 	case ir.Mul:
@@ -178,11 +185,9 @@ func (e *encoder) scalarArith(in *mach.Placed) {
 		}
 		e.inPlace(d, x, y, func(to uint8) { e.legacy(quad(t0F, 0xAF), to, y) })
 	case ir.Neg:
-		const neg = 3
 		e.move(d, x)
 		e.legacy(unary, neg, d)
 	case ir.MulHi:
-		const mul = 4
 		e.move(temp, x)
 		e.legacy(unary, mul, y)
 		e.move(d, temp2)
@@ -203,7 +208,6 @@ func (e *encoder) scalarArith(in *mach.Placed) {
 }
 
 func (e *encoder) divide(in *mach.Placed) {
-	const div, idiv = 6, 7
 	divisor := in.S[1]
 	e.move(temp, in.S[0])
 	if divisor.Kind == mach.Immediate {
