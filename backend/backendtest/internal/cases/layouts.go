@@ -116,6 +116,21 @@ func (k walks[T]) Run(b kernel.Block) {
 			}
 			sum += x[r*n+c]
 		}
+		for turn := range k.Stop { // the same row each time, and then another
+			sum += T((r + turn<<32) % (k.Stop + r))
+			for c, v := range row {
+				sum += min(v, T(turn+c))
+			}
+			for c := range n {
+				sum -= x[(r+turn)%k.Sums.Len()*n+c]
+			}
+		}
+		for turn := range k.Stop {
+			for _, v := range row {
+				sum += max(v, T(turn))
+			}
+			sum += T((r + turn<<32) % (k.Stop + r)) // which needs scratch memory
+		}
 		k.Sums.In(b)[r] = sum
 	}
 }

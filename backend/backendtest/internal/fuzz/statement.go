@@ -64,6 +64,16 @@ func (g *generator) walk() {
 		g.line("_ = %s", start)
 		return
 	}
+	if t.kind == integer && g.chance(30) { // the row is read again and again
+		sum := g.declare(t)
+		g.block("for range min(k.N, 3)", func() {
+			g.loops++
+			g.show(t, g.value(t))
+			g.line("for %s := range min(k.N, %d) { %s = %[3]s*3 + k.%s.In[%s+%[1]s] }", j, n, sum.text, t.field, start)
+			g.body()
+		})
+		return
+	}
 	g.block(fmt.Sprintf("for %s := range min(k.N, %d)", j, n), func() {
 		g.loops++
 		x := fmt.Sprintf("k.%s.In[%s+%s]", t.field, start, j)

@@ -19,6 +19,8 @@ type region struct {
 	end    label
 	// idle is where a divergent region goes on when no lane is active.
 	idle label
+	// filled is a variable of a For with tight loops inside: the mark of the one whose tiles hold whole rows, or 0.
+	filled mach.Reg
 }
 
 func (l *lowerer) newRegion(in *ir.Instr) *region {

@@ -65,6 +65,9 @@ func (l *lowerer) uniformFor(r *region, state *loopState) {
 		l.lanes = entered
 	}
 	end := func() { l.leave(in, l.enter(state)) }
+	if l.versioned {
+		r.filled = l.variable(mach.Scalar, l.int(0))
+	}
 	if !l.isTight(r) || l.tightLoop(in, lo, hi, func(lo, hi mach.Reg) { run(lo, hi, false) }, end) {
 		run(lo, hi, true)
 		end()

@@ -172,7 +172,7 @@ func (l *lowerer) startRow(p place, rest []*ir.Instr) bool {
 
 func (l *lowerer) finishRow(row *storeRow) {
 	l.note(row.in, "rows transposed and stored")
-	t, start := row.t, l.rowStarts(row.place, 0)
+	t, start := row.t, l.rowStarts(row.place, 0, 0)
 	var mask mach.Reg
 	if slices.Contains(row.stores, nil) {
 		mask = l.part(l.constMask(row.present), t, 0)

@@ -42,7 +42,10 @@ func (l *lowerer) tightLoop(loop *ir.Instr, lo, hi mach.Reg, run func(lo, hi mac
 		return true
 	}
 	general, done := l.newLabel(), l.newLabel()
-	proven, tempStart := l.proven, l.tempStart
+	proven, tempStart, filled, mark := l.proven, l.tempStart, l.keeper(loop, tiles), l.int(int64(done)+1)
+	if filled != 0 { // no other code of the outer loop may use the tiles' memory
+		l.tempStart = int32(l.wholeVectors(l.f.ScratchSize))
+	}
 	l.jumpIf(lo, mach.Ge, hi, ir.Int64, done)
 	l.scoped(false, func() {
 		l.testAhead(checks, loop.Params[0], lo, hi, general)
@@ -56,10 +59,19 @@ func (l *lowerer) tightLoop(loop *ir.Instr, lo, hi mach.Reg, run func(lo, hi mac
 			return
 		}
 		l.stretches(lo, hi, int64(stretch), func(first, n mach.Reg) {
-			for _, t := range tiles {
-				if t.first = first; t.in.Op == ir.Load {
-					l.fillTile(t, l.scalar(ir.Sub, first, lo), n)
+			fill := func() {
+				for _, t := range tiles {
+					if t.first = first; t.in.Op == ir.Load {
+						l.fillTile(t, l.scalar(ir.Sub, first, lo), n)
+					}
 				}
+			}
+			if filled == 0 {
+				fill()
+			} else {
+				l.ifEqual(l.get(filled), mark, func() {}, fill)
+				whole := l.compare(mach.Eq, integer(n), integer(l.scalar(ir.Sub, hi, lo)))
+				l.set(filled, l.scalar(ir.Mul, whole.regs[0], mark))
 			}
 			run(first, l.scalar(ir.Add, first, n))
 			for _, t := range tiles {
@@ -71,12 +83,37 @@ func (l *lowerer) tightLoop(loop *ir.Instr, lo, hi mach.Reg, run func(lo, hi mac
 			l.pollIfLong(loop)
 		})
 	})
-	l.proven, l.tempStart = proven, tempStart
+	if l.proven = proven; filled == 0 {
+		l.tempStart = tempStart
+	}
 	clear(l.tiles)
 	l.bind(done)
 	l.scoped(false, end)
 	l.bind(general)
 	return len(checks)+len(tiles) > 0
+}
+
+// keeper returns the variable filled of the loop around a tight one, if all its
+// iterations give the tiles the same content; or else 0.
+func (l *lowerer) keeper(loop *ir.Instr, tiles []*tile) mach.Reg {
+	var outer *region
+	for _, r := range l.regions {
+		if r.in.Op.IsLoop() && r.in != loop {
+			outer = r
+		}
+	}
+	if outer == nil || outer.filled == 0 || len(tiles) == 0 || l.k.Overlap {
+		return 0
+	}
+	changes := changesIn(outer.in, outer.in.Params, nil)
+	moves := func(t ir.Term) bool { return t.Value != loop.Params[0] && changes[t.Value] }
+	differs := func(t *tile) bool {
+		return t.in.Mem.Written || slices.ContainsFunc(ir.Linearize(t.in.Args[0]).Terms, moves)
+	}
+	if changes[loop.Args[0]] || changes[loop.Args[1]] || slices.ContainsFunc(tiles, differs) {
+		return 0
+	}
+	return outer.filled
 }
 
 // stretches emits a loop over the runs of at most so many scalars from lo up to hi, which is greater.
