@@ -81,7 +81,7 @@ func (r *Request) Wait() error {
 	}
 	if remote := r.world.remote; remote != nil {
 		r.poll(remote)
-	} else if !spin.Rounds(r.world.spin, r.ended) {
+	} else if !spin.Busy(r.world.spin, r.ended) {
 		select {
 		case <-r.bell():
 		case <-r.world.failed:

@@ -142,7 +142,7 @@ func (w *world) populate(n int) {
 	// A rank with a core of its own outlasts the usual imbalance of a short step,
 	// since waking it would take a good part of one. The others give way at once.
 	if w.spin = 2; n <= runtime.GOMAXPROCS(0) {
-		w.spin = 300
+		w.spin = 2000 // waking a core that has gone idle can take a tenth of that
 	}
 	for i := range n {
 		r := &rank{world: w}

@@ -15,7 +15,7 @@ func TestFaultsInAConfigNameTheirKeyAndCause(t *testing.T) {
 		{"grid.cells", "one to three axes", func(c *sim.Config) { c.Grid = sim.Grid{} }},
 		{"grid.cells", "at least 1", func(c *sim.Config) { c.Grid.Cells[0] = 0 }},
 		{"grid.cells", "24 of its absorbers", func(c *sim.Config) { c.Grid.Cells[1] = 24 }},
-		{"grid.cells", "one device holds", func(c *sim.Config) { c.Grid.Cells = []int{1 << 40, 1 << 40} }},
+		{"grid.cells", "the limit is", func(c *sim.Config) { c.Grid.Cells = []int{1 << 40, 1 << 40} }},
 		{"grid.cell_size", "has 1 numbers", func(c *sim.Config) { c.Grid.CellSize = []float64{1} }},
 		{"grid.cell_size", "finite", func(c *sim.Config) { c.Grid.CellSize[0] = math.NaN() }},
 		{"time", "needs dt or courant", func(c *sim.Config) { c.Time = sim.Time{} }},

@@ -57,6 +57,17 @@ func Rounds(n int, ready func() bool) bool {
 	return false
 }
 
+// Busy is [Rounds] for a waiter that has a core to itself. It does not yield, which
+// would wake another thread, and the system would take a busy core for that.
+func Busy(n int, ready func() bool) bool {
+	for range n {
+		if poll(ready) {
+			return true
+		}
+	}
+	return false
+}
+
 func poll(ready func() bool) bool {
 	for range polls {
 		if ready() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/internal/core"
@@ -61,7 +62,8 @@ func Bind(k kernel.Kernel) (*Binding, error) {
 	if o, ok := k.(interface{ Options() kernel.Options }); ok {
 		options = o.Options()
 	}
-	w := binder{Binding: &Binding{Kernel: k, Name: p.name}, key: make([]byte, 0, 32), path: make(path, 0, 4)}
+	w := binder{Binding: &Binding{Kernel: k, Name: p.name}, key: make([]byte, 0, p.keyBytes.Load()), path: make(path, 0, 4)}
+	w.Scalars, w.Views = slices.Grow(w.Scalars, int(p.scalars.Load())), slices.Grow(w.Views, int(p.views.Load()))
 	w.flag(options.Unchecked)
 	w.flag(options.FastMath)
 	w.flag(value.Kind() == reflect.Pointer)
@@ -70,7 +72,17 @@ func Bind(k kernel.Kernel) (*Binding, error) {
 		return nil, fmt.Errorf("kernel %s: %w", p.name, err)
 	}
 	w.Key = string(w.key)
+	note(&p.keyBytes, len(w.key))
+	note(&p.scalars, len(w.Scalars))
+	note(&p.views, len(w.Views))
 	return w.Binding, nil
+}
+
+// note stores only a change, so that goroutines that bind one type do not fight over its cache line.
+func note(length *atomic.Int32, n int) {
+	if int(length.Load()) != n {
+		length.Store(int32(n))
+	}
 }
 
 // addressable returns a pointer to a copy of v.

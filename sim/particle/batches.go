@@ -68,14 +68,21 @@ func (p *Plasma[T]) gather(species int, visit func(words []uint32) error) (err e
 func (p *Plasma[T]) scatter(species int, words []uint32) error {
 	r, f := p.runner, p.stores[species].Format
 	if r.Ranks() > 1 {
-		parts := make([][]uint32, r.Ranks())
+		owners, lengths := make([]int, 0, len(words)/f.Words), make([]int, r.Ranks())
 		for one := range slices.Chunk(words, f.Words) {
 			var cell [3]int
 			for axis := range f.Dims {
 				cell[axis] = int(int32(one[axis]))
 			}
 			owner := p.grid.Split.Owner(cell)
-			parts[owner] = append(parts[owner], one...)
+			owners, lengths[owner] = append(owners, owner), lengths[owner]+f.Words
+		}
+		parts := make([][]uint32, r.Ranks())
+		for i, owner := range owners {
+			if parts[owner] == nil {
+				parts[owner] = make([]uint32, 0, lengths[owner])
+			}
+			parts[owner] = append(parts[owner], words[i*f.Words:][:f.Words]...)
 		}
 		words = slices.Concat(device.AllToAll(r, parts)...)
 	}
