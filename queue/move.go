@@ -22,7 +22,14 @@ func (t *transfer) issue(q *Queue, _ *entry) error {
 		return nil
 	}
 	if t.pattern != nil {
-		return t.eachPlane(q, func(dst, _ backend.Rows) error { return q.fillRows(dst, t.width, t.rows, t.pattern) })
+		// A plane takes several operations to fill, and only one to copy.
+		first := t.dst.seenFrom(q.device)
+		return t.eachPlane(q, func(dst, _ backend.Rows) error {
+			if dst != first {
+				return q.copyRows(dst, first, t.width, t.rows)
+			}
+			return q.fillRows(dst, t.width, t.rows, t.pattern)
+		})
 	}
 	for _, b := range t.buffers {
 		if peer := b.Device(); peer != q.device {

@@ -68,6 +68,10 @@ func (e usageError) Unwrap() error { return e.error }
 var errInterrupted = errors.New("interrupted")
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		// The heap is mostly the kernels' syntax trees, which are small and slow to scan.
+		debug.SetGCPercent(300)
+	}
 	serveGoVet()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A GPU cannot always stop a kernel, so a second Ctrl-C ends the process at once.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,6 +133,11 @@ func (c *simCmd) run(ctx context.Context, con *console, d *deck.Deck, o output.O
 	who := "running"
 	if n := o.Ranks.Comm.Size(); n > 1 {
 		who = fmt.Sprintf("running %d ranks, the first", n)
+	}
+	// Rank 0 has the plan only once every rank has counted its workers. Go takes the
+	// processor from a long kernel unless another is idle, which delays each message.
+	if ranks := o.Ranks.Comm; ranks.InProcess() && ranks.Size() > 1 && ranks.Rank() == 0 {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2 * runtime.GOMAXPROCS(0)))
 	}
 	fmt.Fprintf(con.out, "\n%s on %s (%s): backend %s, engine %s\n", who, p.Name, plural(p.Workers, "worker"), p.Backend, p.Engine)
 

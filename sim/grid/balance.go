@@ -15,7 +15,7 @@ type Load struct {
 
 // worthwhile is the share of the busiest rank's work that new cuts must save. Moving
 // them costs a few steps, and this keeps them from going to and fro.
-const worthwhile = 0.08
+const worthwhile = 0.05
 
 // Balanced takes each rank's loads, and returns cuts that give the ranks along
 // each axis equal work, if those are worth having. All ranks get the same answer.

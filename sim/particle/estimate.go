@@ -40,12 +40,13 @@ func (p *Plasma[T]) Stored(species int) (n int, err error) {
 
 // Loads waits for the device and returns the work of this rank's tiles, in pushes of a particle.
 func (p *Plasma[T]) Loads() []grid.Load {
+	const moverCost = 2 // what it adds to change rows: a second deposit, and the way to another bin
 	t := p.tiling()
 	counts := make([]int, t.Span.Count())
 	for i, s := range p.stores {
 		if tiles := device.Download(p.runner, s.Tiles); p.runner.Wait() == nil && !p.frozen(i) {
 			for slot, state := range tiles {
-				counts[slot] += int(state.Count)
+				counts[slot] += int(state.Count) + moverCost*int(state.Movers)
 			}
 		}
 	}

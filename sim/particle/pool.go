@@ -13,8 +13,9 @@ type chain struct {
 // operation on the plasma; a tile that has done its share skips the repeat that
 // follows a shortage of pages.
 type tileState struct {
-	Count int32
-	// The rest are the last epochs in which the tile counted what it is to add,
+	// It has Count particles. Movers changed rows in its last push.
+	Count, Movers int32
+	// These are the last epochs in which the tile counted what it is to add,
 	// was loaded or pushed, had particles to push, and received them.
 	Counted, Done, Occupied, Delivered int32
 	// So many travellers are Arriving, in a list of which Newcomer is the first.

@@ -35,7 +35,7 @@ func (k push[T]) Run(b kernel.Block) {
 		for g := range b.Groups(2 * l.Groups) {
 			outboxes[g.Index()] = pool.trim(outboxes[g.Index()].rewound())
 		}
-		state.Done = k.Epoch
+		state.Movers, state.Done = 0, k.Epoch
 		return
 	}
 	pages := count/pool.page + 2*l.Groups + min(count, l.rows())
@@ -46,7 +46,7 @@ func (k push[T]) Run(b kernel.Block) {
 	fields, sums := k.Force.load(b, k.Tiling.Rings, t), newTileSums[T](b, l, 3)
 	bins := k.Store.bins(b, t)
 	next := k.Tiling.tile(b.Index() + 1)
-	var remaining int32
+	var stayed, delivered int32
 	for g := range b.Groups(l.Groups) {
 		m := k.newMover(b, t, pool, fields, sums)
 		nearBox, farBox := outboxes[2*g.Index()].rewound(), outboxes[2*g.Index()+1].rewound()
@@ -72,11 +72,11 @@ func (k push[T]) Run(b kernel.Block) {
 			})
 			m.current.endRow(b, g, start)
 			bins[row] = kept
-			remaining += kept.Count
+			stayed += kept.Count
 		}
 		m.current.drain(b, g, 1)
 		if k.Local > 0 {
-			remaining += m.deliver(b, g, bins)
+			delivered += m.deliver(b, g, bins)
 		}
 		outboxes[2*g.Index()] = pool.trim(nearBox)
 		outboxes[2*g.Index()+1] = pool.trim(pool.drain(g, farBox, m.far, 1))
@@ -85,7 +85,7 @@ func (k push[T]) Run(b kernel.Block) {
 		sums.fold(b, t, c, -1, c)
 	}
 	k.Patches.save(b, t, sums, k.Epoch)
-	state.Count, state.Done, state.Occupied = remaining, k.Epoch, k.Epoch
+	state.Count, state.Movers, state.Done, state.Occupied = stayed+delivered, int32(count)-stayed, k.Epoch, k.Epoch
 	kernel.AtomicAdd(&pool.statuses[pool.species].Pushed, int64(count))
 	pool.release(pages)
 }

@@ -11,6 +11,8 @@ import (
 const (
 	// leastPiece is the fewest bytes that are worth another worker's start.
 	leastPiece = 64 << 10
+	// From streamedPiece bytes on, copy stores past the caches, which spares it reading the target.
+	streamedPiece = 4 << 20
 	// fillRun is how much of a fill is copied at a time: it stays in the nearest cache.
 	fillRun = 8 << 10
 )
@@ -28,7 +30,11 @@ func (t *transfer) divide() int {
 	if t.repeat {
 		unit *= len(t.src)
 	}
-	t.piece = ceilDiv(max(leastPiece, len(t.dst)/maxBlocks), unit) * unit
+	least := leastPiece
+	if !t.repeat && len(t.dst) >= 4*streamedPiece {
+		least = streamedPiece
+	}
+	t.piece = ceilDiv(max(least, len(t.dst)/maxBlocks), unit) * unit
 	return ceilDiv(len(t.dst), t.piece)
 }
 
