@@ -61,7 +61,7 @@ func (k unload[T]) Run(b kernel.Block) {
 	bins, words := k.Store.bins(b, t), k.Words.In(b)
 	for g := range b.Groups(1) {
 		to := int(k.Starts.In(b)[b.Index()])
-		for row := 0; row < l.rows(); row++ {
+		for row := range bins {
 			for at := bins[row].begin(); at.left > 0; at = pool.next(at) {
 				first, n := pool.span(at)
 				for i := range g.Lanes(n) {
