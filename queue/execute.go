@@ -233,7 +233,7 @@ func (q *Queue) settle() {
 // publish makes it known that the settled tasks are done.
 func (q *Queue) publish() {
 	if q.record == nil {
-		if q.done.Store(q.issued); q.issued < q.due.Load() {
+		if q.done.Swap(q.issued); q.issued < q.due.Load() {
 			return
 		}
 	}

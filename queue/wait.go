@@ -91,7 +91,8 @@ func (q *Queue) addWaiter(reports bool) *waiter {
 	w.target, w.reports, w.failure = q.tail.Load(), reports, nil
 	q.waiters = append(q.waiters, w)
 	// The executor stores done and then loads due; here the order is the
-	// reverse, so at least one side sees that the wait is over.
+	// reverse, so at least one side sees that the wait is over. Both store by Swap,
+	// since an emulator of arm64 may let a load overtake a plain atomic store.
 	q.updateDue()
 	q.wake()
 	return w
@@ -151,7 +152,7 @@ func (q *Queue) updateDue() {
 	for _, w := range q.waiters {
 		due = min(due, w.target)
 	}
-	q.due.Store(due)
+	q.due.Swap(due)
 }
 
 // Close waits for the queue's tasks, releases its stream, and returns any

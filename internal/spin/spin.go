@@ -89,7 +89,7 @@ func NewBell() *Bell { return &Bell{wake: make(chan struct{}, 1)} }
 // Wait spins and then parks until ready, which must read atomics, is true.
 func (b *Bell) Wait(ready func() bool) {
 	for !Until(ready) {
-		b.parked.Store(true)
+		b.parked.Swap(true) // which no load overtakes, even under an emulator
 		if !ready() {
 			<-b.wake
 		}
