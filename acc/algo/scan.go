@@ -31,6 +31,9 @@ func scan[T any](j *job, dst, src kernel.View[T], op kernel.Operator[T], exclusi
 	blocks, chunks := 1024, 16
 	if device := j.queue.Device().Properties(); j.onCPU() {
 		rows.Width, blocks = device.GroupWidth, 4*device.Workers
+		if device.Asynchronous {
+			rows.Width = 1 // a driver's compiler keeps a row in memory, where one pass beats several
+		}
 		chunks = max(1, 256<<10/(rows.chunk()*size))
 	} else if size <= 8 {
 		rows.Each, chunks = 9, 2 // an odd run spreads the items over the banks of shared memory
