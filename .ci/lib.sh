@@ -11,16 +11,19 @@ apt_install() {
 }
 
 # conda_env NAME PKG... makes an environment from conda-forge, once, and prints its prefix.
-conda_env() {
-  local prefix=$cache/$1
+conda_env() (
+  prefix=$cache/$1
   shift
+  # Stages that run side by side may ask for the same one.
+  exec 9>"$cache/conda.lock"
+  flock 9
   if [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ]; then
     rm -rf "$prefix"
-    flock "$cache/conda.lock" micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || return
+    micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 9>&- || exit
     echo "$*" >"$prefix/.packages"
   fi
   echo "$prefix"
-}
+)
 
 # go_test ARGS... is go test, for which a skipped test is a failure.
 go_test() {
