@@ -1,5 +1,9 @@
 version: "2"
 
+run:
+  # Two stages of .ci/run lint at once, each its own module.
+  allow-parallel-runners: true
+
 linters:
   default: standard
   enable:
