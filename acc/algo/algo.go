@@ -101,7 +101,7 @@ func result[T any](ctx context.Context, j *job, view kernel.View[T]) (T, error) 
 
 // scratch returns n zeroed elements that last as long as the job, or none if it has failed.
 func scratch[T any](j *job, n int) kernel.View[T] {
-	if j.err != nil {
+	if j.err != nil || n == 0 {
 		return kernel.View[T]{}
 	}
 	buffer, err := queue.Alloc[T](j.queue, n)

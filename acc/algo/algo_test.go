@@ -183,6 +183,18 @@ func TestSortOrdersEveryKindOfKey(t *testing.T) {
 	checkSort(t, q, (*rand.Rand).NormFloat64)
 }
 
+func TestSortOrdersKeysThatAgreeInSomeBytes(t *testing.T) {
+	eachShape(t, func(t *testing.T, q *queue.Queue) {
+		for _, varying := range []uint64{0, 7, 1 << 63, 0x80_0000_0100, 0xff00_ff00_00ff_0000} {
+			want := generate(1000, func(r *rand.Rand) int64 { return int64(r.Uint64()&varying ^ 0x0123_4567_89ab_cdef) })
+			keys := upload(t, q, want)
+			must(t, algo.Sort(q, keys))
+			slices.Sort(want)
+			same(t, download(t, q, keys), want)
+		}
+	})
+}
+
 func TestSortPutsSpecialFloatsInTheirPlaces(t *testing.T) {
 	q := open(t, "", 0)
 	want := []uint32{0xffc00001, 0xff800000, 0xbf800000, 0x80000001, 0x80000000, 0, 1, 0x3f800000, 0x7f800000, 0x7fc00000}

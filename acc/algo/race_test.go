@@ -30,6 +30,7 @@ func TestNoAlgorithmHasARace(t *testing.T) {
 			keys := generate(n, func(r *rand.Rand) uint8 { return uint8(r.Uint32()) })
 			must(t, algo.Sort(q, upload(t, q, keys)))
 			must(t, algo.SortPairs(q, upload(t, q, keys), src))
+			must(t, algo.SortPairs(q, dst.Slice(0, 300), src.Slice(0, 300)))
 			must(t, q.Wait(t.Context()))
 		})
 	}

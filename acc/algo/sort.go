@@ -2,6 +2,7 @@ package algo
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/acc"
@@ -40,7 +41,16 @@ func sort[K kernel.Number, V any](j *job, keys kernel.View[K], values kernel.Vie
 		k.Tile = k.stagedTile(j.queue.Device().Properties().SharedBytes)
 	}
 	tiles := tilesOf(keys.Len(), k.Tile)
-	k.NewKeys, k.NewValues, k.Places = scratch[K](j, keys.Len()), scratch[V](j, values.Len()), scratch[int](j, digits*tiles)
+	k.NewKeys, k.NewValues = scratch[K](j, keys.Len()), scratch[V](j, values.Len())
+	if tiles == 1 {
+		whole := sortTile[K, V]{dealer: k}
+		if !j.onCPU() {
+			whole.Room = k.Tile
+		}
+		j.enqueue(queue.Blocks(1, whole))
+		return
+	}
+	k.Places = scratch[int](j, digits*tiles)
 	for ; int(k.Shift) < 8*sizeOf[K](); k.Shift += 8 {
 		j.enqueue(queue.Blocks(tiles, k.countDigits))
 		scan(j, k.Places, k.Places, kernel.Sum[int]{}, true)
@@ -57,6 +67,43 @@ func sort[K kernel.Number, V any](j *job, keys kernel.View[K], values kernel.Vie
 	}
 }
 
+// sortTile has one block do a whole sort, and leave out the bytes in which all keys agree.
+type sortTile[K kernel.Number, V any] struct {
+	dealer[K, V]
+	Room int `kernel:"const"` // that of [dealStaged], or 0 for [dealInTurn]
+}
+
+func (k sortTile[K, V]) Run(b kernel.Block) {
+	keys := k.Keys.In(b)
+	first := ordinal(keys[0])
+	var varying uint64
+	for i := range b.Threads(len(keys)) {
+		varying |= ordinal(keys[i]) ^ first
+	}
+	for varying != 0 {
+		pass := k.dealer
+		pass.Shift = uint8(bits.TrailingZeros64(varying) &^ 7)
+		varying &^= 0xff << pass.Shift
+		if k.Room == 0 {
+			counts, before := pass.count(b), 0
+			dealInTurn[K, V]{pass}.deal(b, func(digit int) int {
+				at := before
+				before += int(counts[digit])
+				return at
+			})
+		} else {
+			dealStaged[K, V]{pass, k.Room}.deal(b, func(int, int) int { return 0 })
+		}
+		// A kernel cannot swap two views at run time.
+		for i := range b.Threads(len(keys)) {
+			keys[i] = k.NewKeys.In(b)[i]
+			if k.Pairs {
+				k.Values.In(b)[i] = k.NewValues.In(b)[i]
+			}
+		}
+	}
+}
+
 // countDigits has each block count the digits of one tile.
 type countDigits[K kernel.Number] struct {
 	Keys kernel.View[K]
@@ -68,33 +115,46 @@ type countDigits[K kernel.Number] struct {
 }
 
 func (k countDigits[K]) Run(b kernel.Block) {
-	keys := tile(k.Keys.In(b), b.Index(), k.Tile)
-	var counts [digits]uint32
-	for i := range b.Threads(len(keys)) {
-		counts[k.digit(keys[i])]++
-	}
+	counts := k.count(b)
 	for d := range b.Threads(digits) {
 		k.Places.In(b)[d*b.Count()+b.Index()] = int(counts[d])
 	}
 }
 
-// digit returns a byte of an unsigned integer that is ordered as the key is.
+// count returns how many keys of the block's tile have each digit.
+func (k countDigits[K]) count(b kernel.Block) []uint32 {
+	keys, counts := tile(k.Keys.In(b), b.Index(), k.Tile), kernel.Shared[uint32](b, digits)
+	for i := range b.Threads(len(keys)) {
+		counts[k.digit(keys[i])]++
+	}
+	return counts
+}
+
+// digit returns a byte of the key's ordinal.
 func (k countDigits[K]) digit(key K) uint8 {
+	if unsafe.Sizeof(key) == 8 {
+		return uint8(ordinal(key) >> (k.Shift % 64))
+	}
+	return uint8(uint32(ordinal(key)) >> (k.Shift % 32))
+}
+
+// ordinal returns an unsigned integer of the key's size that is ordered as the key is.
+func ordinal[K kernel.Number](key K) uint64 {
 	var zero K
-	float, signed, size := K(1)/2 != 0, zero-1 < 0, unsafe.Sizeof(key)
-	var flip uint8
+	float, signed, width := K(1)/2 != 0, zero-1 < 0, 8*unsafe.Sizeof(key)
+	var flip uint64
 	if signed {
-		flip = 0x80
+		flip = 1 << (width - 1)
 	}
 	switch {
-	case float && size == 4:
-		bits := math.Float32bits(float32(key))
-		return uint8((bits ^ (uint32(int32(bits)>>31) | 1<<31)) >> (k.Shift % 32))
+	case float && width == 32:
+		x := math.Float32bits(float32(key))
+		return uint64(x ^ (uint32(int32(x)>>31) | 1<<31))
 	case float:
-		bits := math.Float64bits(float64(key))
-		return uint8((bits ^ (uint64(int64(bits)>>63) | 1<<63)) >> (k.Shift % 64))
-	case size == 8:
-		return uint8((uint64(key) ^ uint64(flip)<<56) >> (k.Shift % 64))
+		x := math.Float64bits(float64(key))
+		return x ^ (uint64(int64(x)>>63) | 1<<63)
+	case width == 64:
+		return uint64(key) ^ flip
 	}
-	return uint8((uint32(key) ^ uint32(flip)<<(8*size-8)) >> (k.Shift % 32))
+	return uint64(uint32(key) + uint32(flip))
 }

@@ -23,10 +23,15 @@ func (k dealer[K, V]) place(b kernel.Block, digit int) int {
 type dealInTurn[K kernel.Number, V any] struct{ dealer[K, V] }
 
 func (k dealInTurn[K, V]) Run(b kernel.Block) {
+	k.deal(b, func(digit int) int { return k.place(b, digit) })
+}
+
+// deal asks place where the first key with a digit goes, for each digit in rising order.
+func (k dealInTurn[K, V]) deal(b kernel.Block, place func(digit int) int) {
 	values, newKeys, newValues := tile(k.Values.In(b), b.Index(), k.Tile), k.NewKeys.In(b), k.NewValues.In(b)
 	var next [digits]int
 	for d := range next {
-		next[d] = k.place(b, d)
+		next[d] = place(d)
 	}
 	const ahead = 32 // no processor follows so many streams of stores by itself
 	for i, key := range tile(k.Keys.In(b), b.Index(), k.Tile) {
@@ -66,6 +71,12 @@ func (k dealer[K, V]) stagedTile(sharedBytes int) int {
 }
 
 func (k dealStaged[K, V]) Run(b kernel.Block) {
+	k.deal(b, func(digit, at int) int { return k.place(b, digit) - at })
+}
+
+// deal asks shift how much further on than in the sorted tile, where they start
+// at a place, the keys with a digit lie among all the keys.
+func (k dealStaged[K, V]) deal(b kernel.Block, shift func(digit, at int) int) {
 	keys, values := tile(k.Keys.In(b), b.Index(), k.Room), tile(k.Values.In(b), b.Index(), k.Room)
 	part := k.Room / dealGroups
 
@@ -88,7 +99,7 @@ func (k dealStaged[K, V]) Run(b kernel.Block) {
 			}
 		}
 	}
-	shifts := k.layOut(b, &next)
+	shifts := k.layOut(b, &next, shift)
 
 	staged, origins := kernel.Shared[K](b, k.Room), kernel.Shared[uint16](b, k.Room)
 	var peers [dealGroups][digits]uint32 // a bit for each key of the group's row that has the digit
@@ -125,9 +136,8 @@ func (k dealStaged[K, V]) Run(b kernel.Block) {
 	}
 }
 
-// layOut turns counts into places in the sorted tile. It returns, for each digit,
-// what to add to such a place to get the one among all the keys.
-func (k dealStaged[K, V]) layOut(b kernel.Block, counts *[dealGroups][digits]uint32) []int {
+// layOut turns counts into places in the sorted tile. It returns the shift of each digit.
+func (k dealStaged[K, V]) layOut(b kernel.Block, counts *[dealGroups][digits]uint32, shift func(digit, at int) int) []int {
 	ends, shifts := kernel.Shared[uint32](b, digits), kernel.Shared[int](b, digits)
 	for d := range b.Threads(digits) {
 		var sum uint32
@@ -143,7 +153,7 @@ func (k dealStaged[K, V]) layOut(b kernel.Block, counts *[dealGroups][digits]uin
 			at -= counts[g][d]
 			counts[g][d] = at
 		}
-		shifts[d] = k.place(b, d) - int(at)
+		shifts[d] = shift(d, int(at))
 	}
 	return shifts
 }
