@@ -255,7 +255,7 @@ func checkCompact(t *testing.T, q *queue.Queue) {
 func TestHistogramLeavesOutWhatHasNoBin(t *testing.T) { eachShape(t, checkHistogram) }
 
 func checkHistogram(t *testing.T, q *queue.Queue) {
-	for bins, bin := range map[int]offsetBin{0: {7}, 100: {127}, 4096: {8191}, 5000: {8191}} {
+	for bins, bin := range map[int]offsetBin{0: {7}, 100: {127}, 4096: {8191}, 5000: {8191}, 20_000: {32767}} {
 		for _, n := range lengths {
 			values, want := generate(n, (*rand.Rand).Uint32), make([]int32, bins)
 			for _, x := range values {

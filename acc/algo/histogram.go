@@ -11,7 +11,6 @@ import (
 func Histogram[C kernel.AtomicInteger, T any](q *queue.Queue, counts acc.Range[C], src acc.Range[T], bin Function[T, int]) error {
 	j := &job{name: "Histogram", queue: q}
 	j.needApart("counts and src", counts, src)
-	j.enqueue(queue.Zero(counts))
 	if j.onCPU() {
 		countInRows(j, counts.View(), src.View(), bin)
 		return j.finish()
@@ -22,7 +21,11 @@ func Histogram[C kernel.AtomicInteger, T any](q *queue.Queue, counts acc.Range[C
 			k.Own = own
 		}
 	}
-	j.enqueue(queue.Blocks(tilesOf(k.Src.Len(), histogramTile), k))
+	tiles := tilesOf(k.Src.Len(), histogramTile)
+	if k.Alone = tiles == 1 && k.Own > 0; !k.Alone {
+		j.enqueue(queue.Zero(counts))
+	}
+	j.enqueue(queue.Blocks(tiles, k))
 	return j.finish()
 }
 
@@ -34,6 +37,9 @@ func countInRows[C kernel.AtomicInteger, T any](j *job, counts kernel.View[C], s
 	k := tallyRows[C, T]{Rows: counts, Bins: counts.Len(), Src: src, Bin: bin}
 	rows := min(j.queue.Device().Properties().Workers, src.Len()/max(histogramTile/4, 2*k.Bins))
 	if rows <= 1 {
+		if k.Clear = k.Bins <= histogramTile/4; !k.Clear {
+			j.enqueue(queue.Zero(acc.Part[C](counts)))
+		}
 		j.enqueue(queue.Blocks(1, k))
 		return
 	}
@@ -49,11 +55,17 @@ type tallyRows[C kernel.AtomicInteger, T any] struct {
 	Bins, Pitch int
 	Src         kernel.View[T]
 	Bin         Function[T, int]
+	Clear       bool // the row is not zero yet, and too short for a task that clears it
 }
 
 func (k tallyRows[C, T]) Run(b kernel.Block) {
 	src := tile(k.Src.In(b), b.Index(), tilesOf(k.Src.Len(), b.Count()))
 	counts := k.Rows.In(b)[b.Index()*k.Pitch:][:k.Bins]
+	if k.Clear {
+		for i := range b.Threads(len(counts)) {
+			counts[i] = 0
+		}
+	}
 	var bins [256]int
 	for first := 0; first < len(src); first += len(bins) {
 		n := min(len(bins), len(src)-first)
@@ -93,6 +105,8 @@ type histogram[C kernel.AtomicInteger, T any] struct {
 	Bin    Function[T, int]
 	// Own is how many bins a block has in its own memory: enough for all, or none.
 	Own int `kernel:"const"`
+	// Alone is set if one block's own bins are the result, so Counts need not be zero.
+	Alone bool
 }
 
 func (k histogram[C, T]) Run(b kernel.Block) {
@@ -104,7 +118,9 @@ func (k histogram[C, T]) Run(b kernel.Block) {
 	own := kernel.Shared[uint32](b, k.Own)[:len(counts)]
 	tally(b, own, src, k.Bin)
 	for i := range b.Threads(len(own)) {
-		if own[i] != 0 {
+		if k.Alone {
+			counts[i] = C(own[i])
+		} else if own[i] != 0 {
 			kernel.AtomicAdd(&counts[i], C(own[i]))
 		}
 	}
