@@ -28,12 +28,13 @@ func CompactInto[T any](q *queue.Queue, count acc.Range[int], dst, src acc.Range
 	return j.finish()
 }
 
-const compactTile = 8 << 10
-
 func compact[T any](j *job, count kernel.View[int], dst, src acc.Range[T], keep Function[T, bool]) {
 	j.needApart("dst and src", dst, src)
-	tiles := max(1, tilesOf(src.View().Len(), compactTile))
-	k := copyKept[T]{countKept: countKept[T]{Src: src.View(), Keep: keep}, Dst: dst.View(), Count: count}
+	k := copyKept[T]{countKept: countKept[T]{Src: src.View(), Keep: keep, Tile: 8 << 10}, Dst: dst.View(), Count: count}
+	if j.onCPU() {
+		k.Tile = 32 << 10 // one core does that much in the time of the launches that sharing it would take
+	}
+	tiles := max(1, tilesOf(k.Src.Len(), k.Tile))
 	device := j.queue.Device().Properties()
 	k.InOrder = j.onCPU() && device.Engine != backend.EngineGo && (device.Backend == "serial" || device.Backend == "pool")
 	if tiles > 1 {
@@ -49,10 +50,11 @@ type countKept[T any] struct {
 	Src    kernel.View[T]
 	Places kernel.View[int]
 	Keep   Function[T, bool]
+	Tile   int `kernel:"const"`
 }
 
 func (k countKept[T]) Run(b kernel.Block) {
-	src := tile(k.Src.In(b), b.Index(), compactTile)
+	src := tile(k.Src.In(b), b.Index(), k.Tile)
 	var kept int32
 	for i := range b.Threads(len(src)) {
 		if k.Keep.Apply(src[i]) {
@@ -76,7 +78,7 @@ func (k copyKept[T]) Run(b kernel.Block) {
 	if b.Index() > 0 {
 		first = k.Places.In(b)[b.Index()]
 	}
-	src, dst := tile(k.Src.In(b), b.Index(), compactTile), k.Dst.In(b)[min(first, k.Dst.Len()):]
+	src, dst := tile(k.Src.In(b), b.Index(), k.Tile), k.Dst.In(b)[min(first, k.Dst.Len()):]
 	var kept int
 	if k.InOrder && len(dst) >= len(src) {
 		kept = k.copyBySlots(b, dst, src)

@@ -25,7 +25,7 @@ func TestNoAlgorithmHasARace(t *testing.T) {
 			must(t, algo.ReduceInto(q, dst.Slice(0, 1), many, sum))
 			must(t, algo.InclusiveScan(q, dst, dst, sum))
 			must(t, algo.ExclusiveScan(q, many, many, sum))
-			must(t, algo.CompactInto(q, count, dst, src, below{1 << 31}))
+			must(t, algo.CompactInto(q, count, dst, many, below{1 << 31}))
 			must(t, algo.Histogram(q, dst.Slice(0, 20), many, offsetBin{31}))
 			keys := generate(n, func(r *rand.Rand) uint8 { return uint8(r.Uint32()) })
 			must(t, algo.Sort(q, upload(t, q, keys)))
