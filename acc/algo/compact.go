@@ -36,7 +36,8 @@ func compact[T any](j *job, count kernel.View[int], dst, src acc.Range[T], keep 
 	}
 	tiles := max(1, tilesOf(k.Src.Len(), k.Tile))
 	device := j.queue.Device().Properties()
-	k.InOrder = j.onCPU() && device.Engine != backend.EngineGo && (device.Backend == "serial" || device.Backend == "pool")
+	k.OnCPU = j.onCPU()
+	k.InOrder = k.OnCPU && device.Engine != backend.EngineGo && (device.Backend == "serial" || device.Backend == "pool")
 	if tiles > 1 {
 		k.Places = scratch[int](j, tiles)
 		j.enqueue(queue.Blocks(tiles, k.countKept))
@@ -54,14 +55,17 @@ type countKept[T any] struct {
 }
 
 func (k countKept[T]) Run(b kernel.Block) {
-	src := tile(k.Src.In(b), b.Index(), k.Tile)
+	k.Places.In(b)[b.Index()] = k.count(b, tile(k.Src.In(b), b.Index(), k.Tile))
+}
+
+func (k countKept[T]) count(b kernel.Block, src []T) int {
 	var kept int32
 	for i := range b.Threads(len(src)) {
 		if k.Keep.Apply(src[i]) {
 			kept++
 		}
 	}
-	k.Places.In(b)[b.Index()] = int(kept)
+	return int(kept)
 }
 
 // copyKept has each block copy what is kept of one tile, once Places is scanned.
@@ -69,6 +73,7 @@ type copyKept[T any] struct {
 	countKept[T]
 	Dst   kernel.View[T]
 	Count kernel.View[int]
+	OnCPU bool `kernel:"const"`
 	// InOrder is set where [kernel.Next] keeps the order of the iterations.
 	InOrder bool `kernel:"const"`
 }
@@ -80,9 +85,17 @@ func (k copyKept[T]) Run(b kernel.Block) {
 	}
 	src, dst := tile(k.Src.In(b), b.Index(), k.Tile), k.Dst.In(b)[min(first, k.Dst.Len()):]
 	var kept int
-	if k.InOrder && len(dst) >= len(src) {
+	switch {
+	case k.InOrder && len(dst) >= len(src):
 		kept = k.copyBySlots(b, dst, src)
-	} else {
+	case k.OnCPU:
+		if b.Index() == b.Count()-1 {
+			kept = k.count(b, src)
+		} else {
+			kept = k.Places.In(b)[b.Index()+1] - first
+		}
+		k.copyInTurn(dst[:min(kept, len(dst))], src)
+	default:
 		kept = k.copyByVotes(b, dst, src)
 	}
 	if b.Index() == b.Count()-1 {
@@ -99,6 +112,21 @@ func (k copyKept[T]) copyBySlots(b kernel.Block, dst, src []T) int {
 		}
 	}
 	return int(next)
+}
+
+// copyInTurn fills dst, for which src must have enough. It stores every element
+// and lets the next overwrite one that is not kept, which leaves no branch to mispredict.
+func (k copyKept[T]) copyInTurn(dst, src []T) {
+	next := 0
+	for _, x := range src {
+		if uint(next) >= uint(len(dst)) {
+			break
+		}
+		dst[next] = x
+		if k.Keep.Apply(x) {
+			next++
+		}
+	}
 }
 
 func (k copyKept[T]) copyByVotes(b kernel.Block, dst, src []T) (next int) {
