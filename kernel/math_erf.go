@@ -1,7 +1,5 @@
 package kernel
 
-import "math"
-
 // Erf returns the error function of x, within 2 ULP.
 func Erf[T Float](x T) T {
 	if a := Abs(x); a >= 1 {
@@ -35,19 +33,20 @@ func Erfcinv[T Float](x T) T { return Copysign(invertErf(Abs(1-x), min(x, 2-x)),
 
 // invertErf returns the y for which Erf(y) is p and Erfc(y) is q.
 func invertErf[T Float](p, q T) T {
-	w := -Log(q * (1 + p))
-	if w <= 6.25 {
-		return p * erfinvRatio(w-3.125)
+	const edge = 0.0019304541362277093 // e^-6.25
+	// Both cases share one logarithm, since a driver's vector code may compute both.
+	rest := q * (1 + p)
+	far := rest < edge
+	if far {
+		rest = q
 	}
-	// Newton's method on the logarithm of Erfc, from its asymptote.
-	depth := -Log(q)
-	y := Sqrt(depth - 0.5*Log(math.Pi*depth))
-	for range 3 {
-		scaled := scaledErfc(y)
-		y += (depth - y*y + Log(scaled)) * scaled * (math.SqrtPi / 2)
+	w := -Log(rest)
+	if !far {
+		return p * erfinvRatio(w-3.125)
 	}
 	if q == 0 {
 		return infinity[T]()
 	}
-	return y
+	root := Sqrt(w)
+	return root + root*erfcinvTail(Log(w)-4)
 }

@@ -219,6 +219,19 @@ func TestAnglesNearestToAMultipleOfHalfPiKeepTheirDigits(t *testing.T) {
 	}
 }
 
+func TestErfcinvHoldsItsBoundDownToTheLeastNumber(t *testing.T) {
+	for n := double.minExp; n < 0; n += 1 - n/16 {
+		x := math.Ldexp(1, n)
+		want, rest := of(x).erfcinv().split()
+		if e := double.ulps(kernel.Erfcinv(x), want, rest); e > 4 {
+			t.Errorf("Erfcinv(2^%d) is wrong by %.2f ULP", n, e)
+		}
+		if e := single.ulps(float64(kernel.Erfcinv(float32(x))), want, 0); n >= single.minExp && e > 4 {
+			t.Errorf("Erfcinv(float32(2^%d)) is wrong by %.2f ULP", n, e)
+		}
+	}
+}
+
 func TestLog2OfAPowerOfTwoIsExact(t *testing.T) {
 	for n := double.minExp; n < double.maxExp; n++ {
 		x := math.Ldexp(1, n)
