@@ -31,8 +31,10 @@ func scan[T any](j *job, dst, src kernel.View[T], op kernel.Operator[T], exclusi
 	blocks, chunks := 1024, 16
 	if device := j.queue.Device().Properties(); j.onCPU() {
 		rows.Width, blocks = device.GroupWidth, 4*device.Workers
-		if device.Asynchronous {
-			rows.Width = 1 // a driver's compiler keeps a row in memory, where one pass beats several
+		// One pass beats several where a driver's compiler keeps a row in memory,
+		// and where a short row takes several registers, between which shuffles are slow.
+		if device.Asynchronous || size > 4 && rows.Width < 16 {
+			rows.Width, rows.Each = 1, 8
 		}
 		chunks = max(1, 256<<10/(rows.chunk()*size))
 	} else if size <= 8 {
@@ -114,7 +116,7 @@ func (k scanSlab[T]) totalBefore(b kernel.Block, staged int) T {
 		}
 		return total
 	}
-	if k.Each == 1 {
+	if k.Each == 1 || k.Width == 1 {
 		return fold(totals)
 	}
 	parts := kernel.Shared[T](b, k.Width)

@@ -35,6 +35,9 @@ func (s rowScanner[T]) scanChunk(b kernel.Block, dst, src []T, total T, rowDone 
 
 // scanRow is scanChunk for the first row of src.
 func (s rowScanner[T]) scanRow(b kernel.Block, dst, src []T, total T) T {
+	if s.Width == 1 {
+		return s.scanInTurn(dst, src[:min(len(src), s.Each)], total)
+	}
 	sums := kernel.Shared[T](b, s.Width) // of the runs
 	upTo := func(at int) T { return sums[at] }
 	if s.Each == 1 {
@@ -66,6 +69,20 @@ func (s rowScanner[T]) scanRow(b kernel.Block, dst, src []T, total T) T {
 		}
 	}
 	return s.Op.Combine(total, rowTotal)
+}
+
+// scanInTurn goes on from a total through src, one element after another.
+func (s rowScanner[T]) scanInTurn(dst, src []T, total T) T {
+	for i, x := range src {
+		before := total
+		total = s.Op.Combine(total, x)
+		if s.Exclusive {
+			dst[i] = before
+		} else {
+			dst[i] = total
+		}
+	}
+	return total
 }
 
 // scanRuns returns the row with each run scanned by itself, and sets sums to their totals.
