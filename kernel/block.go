@@ -111,7 +111,7 @@ func (g Group) Lanes(n int) iter.Seq[int] { return g.block.Threads(n) }
 // visit yields lo to hi. With a seed it starts anywhere and takes strides
 // coprime to the count, so a kernel that relies on the order goes wrong.
 func (b Block) visit(lo, hi int, yield func(int) bool) {
-	if hi <= lo {
+	if b.state.Poll(); hi <= lo {
 		return
 	}
 	n, at, stride := hi-lo, 0, 1
@@ -126,6 +126,7 @@ func (b Block) visit(lo, hi int, yield func(int) bool) {
 		if !yield(lo + at) {
 			return
 		}
+		b.state.Poll()
 		if at += stride; at >= n {
 			at -= n
 		}

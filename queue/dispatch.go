@@ -82,10 +82,13 @@ func (q *Queue) retire() (retired, watch bool) {
 // the pending tasks itself. It cannot leave a kernel half way, so the wait must
 // be one that nothing ends, or only what stops the kernel too. The caller holds q.mu.
 func (q *Queue) mayHelp(ending <-chan struct{}) bool {
-	own := q.ctx.Done()
 	return !q.active && len(q.pending) > 0 && q.hosted <= q.done.Load() &&
-		(ending == nil || ending == own) && (own == nil || q.stoppable)
+		(ending == nil || ending == q.ctx.Done()) && q.mayRunHere()
 }
+
+// mayRunHere reports whether a caller that runs a kernel itself still returns
+// when the queue's context ends.
+func (q *Queue) mayRunHere() bool { return q.stoppable || q.ctx.Done() == nil }
 
 // help runs the pending tasks, for which w waits, on the caller's goroutine. The
 // caller holds q.mu, and help unlocks it.

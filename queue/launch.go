@@ -26,7 +26,8 @@ func Blocks(n int, k kernel.Kernel) Task { return made(newLaunch(n, true, k)) }
 
 // Run launches k over n elements on the default device and waits for it. Plain
 // slices in k are used in place on a CPU; for a GPU they are copied in, and out
-// again if the kernel writes them.
+// again if the kernel writes them. When ctx ends, Run stops the kernel or, failing
+// that for five seconds, returns [ErrStillRunning].
 func Run(ctx context.Context, n int, k kernel.Kernel) error {
 	d, err := acc.Default()
 	if err != nil {
@@ -34,7 +35,11 @@ func Run(ctx context.Context, n int, k kernel.Kernel) error {
 	}
 	q := Blocking(d, WithContext(ctx), func(q *Queue) { q.borrows = true })
 	err = q.Enqueue(made(newLaunch(n, false, k)))
-	return firstOf(err, q.Close())
+	closing := q.Close()
+	if errors.Is(closing, ErrStillRunning) {
+		return closing
+	}
+	return firstOf(err, closing)
 }
 
 type launch struct {

@@ -28,6 +28,10 @@ import (
 // ErrOwnTask is the error of a task that waits for its own queue, or closes it.
 var ErrOwnTask = device.ErrOwnTask
 
+// ErrStillRunning is wrapped by the error of a Close or Run that has given up on
+// a kernel which cannot be stopped. The slices of its tasks may yet be written.
+var ErrStillRunning = errors.New("a kernel that cannot be stopped is still running")
+
 // A Queue runs tasks on one device, one at a time, in the order in which they
 // were enqueued. Its methods may be called from several goroutines at once.
 type Queue struct {
@@ -51,6 +55,7 @@ type Queue struct {
 	due      atomic.Uint64 // the first task that somebody waits for, or never
 	failed   atomic.Bool   // failure != nil
 	closed   atomic.Bool   // shut != nil
+	overdue  atomic.Bool   // a Close has given up on a kernel
 	done     atomic.Uint64 // the last task finished
 	parallel atomic.Uint64 // the last launch of several blocks
 
@@ -208,7 +213,7 @@ func (q *Queue) EnqueueContext(ctx context.Context, t Task) error {
 	q.tail.Store(id)
 
 	wait := q.blocking && !own
-	if wait && !q.active && len(q.pending) == 0 && q.hosted < id {
+	if wait && !q.active && len(q.pending) == 0 && q.hosted < id && q.mayRunHere() {
 		q.active = true
 		q.mu.Unlock()
 		return firstOf(e.refusal, q.runHere(e))

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend"
@@ -247,6 +248,37 @@ func TestContextStopsARunningKernel(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestContextEndsEveryWaitForAKernelThatCannotBeStopped(t *testing.T) {
+	for kind, newQueue := range kinds {
+		t.Run(kind, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				dev, f := newFake()
+				ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+				defer cancel()
+				q, x, kernel := newQueue(dev, queue.WithContext(ctx)), alloc(t, dev, 1), newGate()
+				f.on("Sync", kernel.pass)
+				enqueue(q, queue.Blocks(1, bump{X: x.View()}))
+				is(t, q.Wait(t.Context()), context.DeadlineExceeded)
+				must(t, x.Free())
+				start := time.Now()
+				for _, end := range []func() error{q.Close, dev.Close} {
+					err := end()
+					is(t, err, queue.ErrStillRunning)
+					is(t, err, context.DeadlineExceeded)
+				}
+				if waited := time.Since(start); waited != 5*time.Second || f.count("Free")+f.count("Stream.Close")+f.count("Program.Close") > 0 {
+					t.Errorf("after %v, the calls under a running kernel are %v", waited, f.calls)
+				}
+				kernel.open()
+				synctest.Wait()
+				if must(t, dev.Close()); f.count("Close") != 1 {
+					t.Error("the device is open after its kernel has ended")
+				}
+			})
+		})
 	}
 }
 

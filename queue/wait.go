@@ -17,7 +17,7 @@ import (
 
 const (
 	never = math.MaxUint64
-	// grace is how long Close waits for a host function after the queue's context has ended.
+	// grace is how long Close waits for a task after the queue's context has ended.
 	grace = 5 * time.Second
 )
 
@@ -158,9 +158,10 @@ func (q *Queue) updateDue() {
 // Close waits for the queue's tasks, releases its stream, and returns any
 // failure that no Wait has reported. Closing again does nothing.
 //
-// Close outwaits a running kernel or copy even if the queue's context has ended,
-// so that host slices are free afterwards. A host function that outlasts the
-// context by five seconds is left behind, and that is an error.
+// If the queue's context has ended, Close waits five seconds for the running task,
+// so that host slices are free afterwards. A task that takes longer is left behind,
+// and that is an error. For a kernel it is [ErrStillRunning], and the queue and its
+// device then keep what they hold until a Close finds that the kernel has ended.
 func (q *Queue) Close() error {
 	if q.onTaskGoroutine() {
 		return fmt.Errorf("closing a queue: %w", ErrOwnTask)
@@ -174,7 +175,10 @@ func (q *Queue) Close() error {
 	q.dispatch()
 	q.mu.Unlock()
 
-	err := q.drain(w)
+	idle, err := q.drain(w)
+	if !idle {
+		return err
+	}
 	q.release.Do(func() {
 		defer q.device.Detach(member{q})
 		if closeErr := q.dispose(err == nil); closeErr != nil {
@@ -184,23 +188,27 @@ func (q *Queue) Close() error {
 	return err
 }
 
-func (q *Queue) drain(w *waiter) error {
+// drain ends the wait of Close, and reports whether the stream has no work left.
+func (q *Queue) drain(w *waiter) (idle bool, err error) {
 	select {
 	case err := <-w.result:
-		return err
+		return true, err
 	case <-q.ctx.Done():
 	}
-	for {
+	if !q.overdue.Load() {
 		select {
 		case err := <-w.result:
-			return err
+			return true, err
 		case <-time.After(grace):
 		}
-		// Before a Func the stream is idle, and behind it all is now skipped.
-		if q.inFunc.Load() {
-			return q.giveUp(w, fmt.Errorf("closing a queue: a host function is still running: %w", context.Cause(q.ctx)))
-		}
 	}
+	// Before a Func the stream is idle, and behind it all is now skipped.
+	if q.inFunc.Load() {
+		return true, q.giveUp(w, fmt.Errorf("closing a queue: a host function is still running: %w", context.Cause(q.ctx)))
+	}
+	q.overdue.Store(true)
+	err = q.giveUp(w, fmt.Errorf("closing a queue: %w: %w", ErrStillRunning, context.Cause(q.ctx)))
+	return q.Empty(), err
 }
 
 // dispose releases what the queue holds. Sound says that its tasks went well.

@@ -84,17 +84,14 @@ func (s *stream) Launch(l *backend.Launch) error {
 
 func interpret(l *backend.Launch) error {
 	p := l.Program.(program)
-	k, run := p.kernel, interp.Run
-	if p.races {
-		run = interp.CheckRaces
-	}
+	k, options := p.kernel, interp.Options{Races: p.races, Cancel: l.Cancel}
 	views := make([][]byte, len(l.Views))
 	for i, v := range l.Views {
 		if v.Len > 0 {
 			views[i] = from(v.Memory, v.Offset)[:v.Len*k.Views[i].ElemSize]
 		}
 	}
-	if err := run(k, l.Scalars, views, l.Blocks); err != nil {
+	if err := options.Run(k, l.Scalars, views, l.Blocks); err != nil {
 		return &backend.LaunchError{ID: l.ID, Err: err}
 	}
 	return nil

@@ -3,7 +3,9 @@
 package core
 
 import (
+	"errors"
 	"reflect"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -43,6 +45,19 @@ type Block struct {
 	GroupWidth   int
 	// Seed, unless 0, shuffles the order of each parallel loop.
 	Seed uint64
+	// Cancel, unless nil, stops the kernel once it is not 0.
+	Cancel *atomic.Uint32
+}
+
+// ErrCanceled is the failure of a launch that its cancel flag has stopped.
+var ErrCanceled = errors.New("kernel canceled")
+
+// Poll panics with [ErrCanceled] if the kernel is to stop. Only a panic leaves
+// the loops that the kernel has put around a parallel one.
+func (b *Block) Poll() {
+	if b.Cancel != nil && b.Cancel.Load() != 0 {
+		panic(ErrCanceled)
+	}
 }
 
 // Options is kernel.Options.

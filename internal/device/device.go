@@ -132,7 +132,12 @@ func (d *Device) Close() error {
 	for _, q := range queues {
 		errs = append(errs, q.Close())
 	}
-	d.closeOnce.Do(func() { errs = append(errs, d.release()) })
+	d.mu.Lock()
+	idle := len(d.queues) == 0 // A queue stays while a kernel that it gave up on runs.
+	d.mu.Unlock()
+	if idle {
+		d.closeOnce.Do(func() { errs = append(errs, d.release()) })
+	}
 	return errors.Join(errs...)
 }
 

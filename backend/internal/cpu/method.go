@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"reflect"
@@ -25,17 +26,17 @@ func blockOf(state *core.Block) kernel.Block { return *(*kernel.Block)(unsafe.Po
 
 func (m *method) call(name string, l *backend.Launch) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if stop, _ := cause.(error); errors.Is(stop, core.ErrCanceled) {
+			err = stop
+		} else if cause != nil {
 			err = faultOf(name, cause)
 		}
 	}()
 	// The blocks are shuffled as the items of a parallel loop are.
-	m.grid = core.Block{Seed: m.seed}
-	m.block = core.Block{Count: l.Blocks, GroupWidth: simd.Lanes, Seed: m.seed}
+	m.grid = core.Block{Seed: m.seed, Cancel: l.Cancel}
+	m.block = core.Block{Count: l.Blocks, GroupWidth: simd.Lanes, Seed: m.seed, Cancel: l.Cancel}
 	for m.block.Index = range blockOf(&m.grid).Threads(l.Blocks) {
-		if l.Cancel.Load() != 0 {
-			return simd.ErrCanceled
-		}
 		l.Kernel.Run(blockOf(&m.block))
 	}
 	m.seed = m.grid.Seed

@@ -17,6 +17,7 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd"
+	"github.com/guanaco-hpc/guanaco/backend/interpreter"
 	"github.com/guanaco-hpc/guanaco/queue"
 )
 
@@ -54,6 +55,26 @@ func TestEndlessLoopStopsNeitherTheCollectorNorAContext(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestContextStopsTheGoMethodsParallelLoopsAndTheInterpreter(t *testing.T) {
+	debug, err := acc.Open("debug", 0, acc.Config{})
+	must(t, err)
+	for dev, loops := range map[*acc.Device][]int{debug: {3, 4, 5, 6, 7}, acc.Adopt(interpreter.Device{}, acc.Config{}): {0, 1, 2, 3, 7, 9, 10}} {
+		for _, loop := range loops {
+			ctx, cancel := context.WithCancel(t.Context())
+			q, x := queue.Blocking(dev, queue.WithContext(ctx)), make([]int32, 3)
+			_, err := dev.Compile(endless{loop, x})
+			must(t, err)
+			// The delay only makes it likely that the kernel has begun.
+			time.AfterFunc(20*time.Millisecond, cancel)
+			err = errors.Join(q.Enqueue(queue.Blocks(1, endless{loop, x})), q.Close())
+			if !errors.Is(err, context.Canceled) || errors.Is(err, queue.ErrStillRunning) {
+				t.Fatalf("loop %d on %s: the error is %v", loop, dev.Properties().Backend, err)
+			}
+		}
+		must(t, dev.Close())
+	}
 }
 
 func TestCtrlCReachesAProgramInAnEndlessLoop(t *testing.T) {

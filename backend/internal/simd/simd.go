@@ -5,7 +5,6 @@
 package simd
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -16,6 +15,7 @@ import (
 	"github.com/guanaco-hpc/guanaco/backend/internal/pages"
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd/lower"
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd/mach"
+	"github.com/guanaco-hpc/guanaco/internal/core"
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
@@ -24,9 +24,6 @@ const Lanes = 16
 
 // maxArrayBytes bounds a kernel's arrays, so that 32 bits reach all of a frame.
 const maxArrayBytes = 1 << 30
-
-// ErrCanceled reports that a launch's Cancel flag stopped it.
-var ErrCanceled = errors.New("kernel canceled")
 
 // An Engine is an instruction set that this machine runs. The zero Engine is none.
 type Engine struct {
@@ -124,7 +121,7 @@ type Launch struct {
 }
 
 // Run runs blocks first to last, exclusive. It returns an *[ir.FaultError] if
-// the kernel fails, and [ErrCanceled] if it is stopped.
+// the kernel fails, and [core.ErrCanceled] if it is stopped.
 func (p *Program) Run(f *Frame, l *Launch, first, last int) error {
 	if len(f.memory) < signalRoom+p.frameSize {
 		f.Close()
@@ -144,7 +141,7 @@ func (p *Program) Run(f *Frame, l *Launch, first, last int) error {
 	case mach.Done:
 		return nil
 	case mach.Canceled:
-		return ErrCanceled
+		return core.ErrCanceled
 	}
 	return p.kernel.Failure(status-mach.Faulted, header.Index, header.Limit)
 }

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd"
+	"github.com/guanaco-hpc/guanaco/internal/core"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/kernel/compile"
 )
@@ -233,7 +234,7 @@ func TestCancelStopsAnEndlessOrLongLoop(t *testing.T) {
 		p := build(t, k)
 		launch := &simd.Launch{Args: []uint64{uint64(uintptr(unsafe.Pointer(&heapCells))), simd.Lanes}, Blocks: 1, Cancel: new(atomic.Uint32)}
 		time.AfterFunc(5*time.Millisecond, func() { launch.Cancel.Store(1) })
-		if err := p.Run(&frame, launch, 0, 1); !errors.Is(err, simd.ErrCanceled) {
+		if err := p.Run(&frame, launch, 0, 1); !errors.Is(err, core.ErrCanceled) {
 			t.Fatalf("%T: the error is %v, want ErrCanceled", k, err)
 		}
 		clear(heapCells[:])

@@ -8,7 +8,9 @@ package interp
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 
+	"github.com/guanaco-hpc/guanaco/internal/core"
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
@@ -19,15 +21,33 @@ var ErrViolation = errors.New("the IR broke a promise")
 // [ir.Instr.Bits] is, and each view is the little-endian bytes of its elements.
 // A kernel that fails gives an [*ir.FaultError].
 func Run(k *ir.Kernel, scalars []uint64, views [][]byte, blocks int) error {
-	return run(k, scalars, views, blocks, nil)
+	return Options{}.Run(k, scalars, views, blocks)
 }
 
-func run(k *ir.Kernel, scalars []uint64, views [][]byte, blocks int, races *detector) error {
+// Options adjust a run.
+type Options struct {
+	// Races stops it at the first race, with a [*RaceError]. That keeps some 300
+	// bytes for each element that the kernel touches.
+	//
+	// Two accesses to an element race if they come from different blocks, or from
+	// different iterations of one parallel loop, unless both only read, both store
+	// the same constant, both are updates or atomics, or a fence and an atomic after
+	// one meet an atomic and a fence before the other.
+	Races bool
+	// Cancel, unless nil, stops it with an error once it is not 0.
+	Cancel *atomic.Uint32
+}
+
+// Run is the function [Run] with options.
+func (o Options) Run(k *ir.Kernel, scalars []uint64, views [][]byte, blocks int) error {
 	if len(scalars) != len(k.Scalars) || len(views) != len(k.Views) {
 		return fmt.Errorf("kernel %s takes %d scalars and %d views, not %d and %d",
 			k.Name, len(k.Scalars), len(k.Views), len(scalars), len(views))
 	}
-	m := machine{k: k, scalars: scalars, views: views, blocks: int64(blocks), values: make([]uint64, k.IDs), races: races}
+	m := machine{k: k, scalars: scalars, views: views, blocks: int64(blocks), values: make([]uint64, k.IDs), cancel: o.Cancel}
+	if o.Races {
+		m.races = &detector{order: order{current: &strand{}}}
+	}
 	m.allocate()
 	grid := m.startLoop(nil)
 	for m.block = 0; m.block < m.blocks && m.err == nil; m.block++ {
@@ -45,6 +65,7 @@ type machine struct {
 	passed        []uint64  // room for assign
 	err           error     // the first failure, which ends the run
 	races         *detector // nil unless they are wanted
+	cancel        *atomic.Uint32
 }
 
 func (m *machine) startLoop(region *ir.Instr) *loop {
@@ -109,6 +130,9 @@ func (m *machine) assign(targets, sources []*ir.Instr) {
 // body runs instructions and returns the Break or Continue that ended them, or
 // nil after a failure or at the end of the kernel.
 func (m *machine) body(body []*ir.Instr) *ir.Instr {
+	if m.err == nil && m.cancel != nil && m.cancel.Load() != 0 {
+		m.err = core.ErrCanceled
+	}
 	for _, in := range body {
 		switch {
 		case m.err != nil:

@@ -41,19 +41,6 @@ func (a Access) String() string {
 	return fmt.Sprintf("%s[%d] is %s by %s at %v", a.Memory, a.Index, verb, a.By, a.Pos)
 }
 
-// CheckRaces is [Run] that stops at the first race, with a [*RaceError].
-//
-// Two accesses to an element race if they come from different blocks, or from
-// different iterations of one parallel loop, unless both only read, both store
-// the same constant, both are updates or atomics, or a fence and an atomic after
-// one meet an atomic and a fence before the other.
-//
-// It keeps some 300 bytes for each element that the
-// kernel touches.
-func CheckRaces(k *ir.Kernel, scalars []uint64, views [][]byte, blocks int) error {
-	return run(k, scalars, views, blocks, &detector{order: order{current: &strand{}}})
-}
-
 // A detector remembers who has touched each element.
 type detector struct {
 	order
