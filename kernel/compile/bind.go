@@ -9,8 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
-	"sync/atomic"
+	"sync"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/internal/core"
@@ -52,37 +51,42 @@ func Bind(k kernel.Kernel) (*Binding, error) {
 	if k == nil || value.Kind() == reflect.Pointer && value.IsNil() {
 		return nil, errors.New("the kernel is nil")
 	}
-	target := reflect.Indirect(value)
-	p := planOf(target.Type())
-	snapshot := addressable(target)
+	var p *plan
+	var fields unsafe.Pointer
 	if value.Kind() == reflect.Pointer {
+		snapshot := addressable(value.Elem())
+		p, fields = planOf(value.Type().Elem()), snapshot.UnsafePointer()
 		k, _ = reflect.TypeAssert[kernel.Kernel](snapshot)
+	} else {
+		p = planOf(value.Type())
+		fields = boxed(p, k)
 	}
 	var options kernel.Options
 	if o, ok := k.(interface{ Options() kernel.Options }); ok {
 		options = o.Options()
 	}
-	w := binder{Binding: &Binding{Kernel: k, Name: p.name}, key: make([]byte, 0, p.keyBytes.Load()), path: make(path, 0, 4)}
-	w.Scalars, w.Views = slices.Grow(w.Scalars, int(p.scalars.Load())), slices.Grow(w.Views, int(p.views.Load()))
+	w := binders.Get().(*binder)
+	defer w.recycle()
 	w.flag(options.Unchecked)
 	w.flag(options.FastMath)
 	w.flag(value.Kind() == reflect.Pointer)
 	w.word(p.id)
-	if err := w.walk(p, snapshot.UnsafePointer(), false); err != nil {
+	if err := w.walk(p, fields, false); err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", p.name, err)
 	}
-	w.Key = string(w.key)
-	note(&p.keyBytes, len(w.key))
-	note(&p.scalars, len(w.Scalars))
-	note(&p.views, len(w.Views))
-	return w.Binding, nil
+	return &Binding{
+		Kernel: k, Name: p.name, Key: w.intern(w.key),
+		Scalars: append([]uint64(nil), w.scalars...), Views: append([]View(nil), w.views...),
+	}, nil
 }
 
-// note stores only a change, so that goroutines that bind one type do not fight over its cache line.
-func note(length *atomic.Int32, n int) {
-	if int(length.Load()) != n {
-		length.Store(int32(n))
+// boxed returns where to read the value in x, whose plan is p. An interface
+// points to its value, unless that has the size of a pointer and may be one.
+func boxed(p *plan, x any) unsafe.Pointer {
+	if p.size == int(unsafe.Sizeof(uintptr(0))) && !p.plain {
+		return addressable(reflect.ValueOf(x)).UnsafePointer()
 	}
+	return (*[2]unsafe.Pointer)(unsafe.Pointer(&x))[1]
 }
 
 // addressable returns a pointer to a copy of v.
@@ -150,28 +154,69 @@ type step struct {
 	index int
 }
 
-func (p path) String() string {
-	if len(p) == 1 && p[0].field != "" {
-		return p[0].field
-	}
-	var s strings.Builder
-	for _, step := range p {
-		if step.field != "" {
-			s.WriteString("." + step.field)
-		} else {
-			s.WriteString("[" + strconv.Itoa(step.index) + "]")
+func (p path) String() string { return cmp.Or(string(p.spell(nil)), "value") }
+
+// spell writes the path over text.
+func (p path) spell(text []byte) []byte {
+	text = text[:0]
+	for i, step := range p {
+		switch {
+		case step.field == "":
+			text = append(strconv.AppendInt(append(text, '['), int64(step.index), 10), ']')
+		case i > 0:
+			text = append(append(text, '.'), step.field...)
+		default:
+			text = append(text, step.field...)
 		}
 	}
-	return cmp.Or(strings.TrimPrefix(s.String(), "."), "value")
+	return text
 }
 
 // A binder writes the Key, Scalars and Views that an unpacker reads back, in
 // the same order. Compiling from the Key rather than from the kernel keeps the
 // two in step even if the program goes on to change a const slice.
 type binder struct {
-	*Binding
-	key  []byte
-	path path
+	key, name []byte
+	scalars   []uint64
+	views     []View
+	path      path
+	texts     map[string]string // recent keys and names, each under itself
+}
+
+// binders spare a launch the allocation of all that its binding does not keep.
+var binders = sync.Pool{New: func() any { return &binder{texts: map[string]string{}} }}
+
+func (w *binder) recycle() {
+	clear(w.views)
+	w.key, w.scalars, w.views, w.path = w.key[:0], w.scalars[:0], w.views[:0], w.path[:0]
+	binders.Put(w)
+}
+
+// intern returns text as a string, which it allocates unless it has lately.
+func (w *binder) intern(text []byte) string {
+	const longest, most = 1 << 10, 1 << 10
+	s, ok := w.texts[string(text)]
+	if ok {
+		return s
+	}
+	if s = string(text); len(s) <= longest {
+		if len(w.texts) == most {
+			clear(w.texts)
+		}
+		w.texts[s] = s
+	}
+	return s
+}
+
+func (w *binder) pathName() string {
+	if len(w.path) == 0 {
+		return w.path.String()
+	}
+	if len(w.path) == 1 && w.path[0].field != "" {
+		return w.path[0].field
+	}
+	w.name = w.path.spell(w.name)
+	return w.intern(w.name)
 }
 
 func (w *binder) word(x uint64) { w.key = binary.AppendUvarint(w.key, x) }
@@ -220,9 +265,9 @@ func (w *binder) walk(p *plan, at unsafe.Pointer, constant bool) error {
 
 func (w *binder) checkSize() error {
 	switch {
-	case len(w.Scalars) > maxScalars:
+	case len(w.scalars) > maxScalars:
 		return errTooManyScalars
-	case len(w.Views) > maxViews:
+	case len(w.views) > maxViews:
 		return errTooManyViews
 	case len(w.key) > maxKeyBytes:
 		return fmt.Errorf("its const fields hold more than %d bytes; pass large tables as slices or views", maxKeyBytes)
@@ -279,7 +324,7 @@ func (w *binder) numbers(p *plan, at unsafe.Pointer, constant bool) {
 		if bits := p.scalar.Wrap(binary.LittleEndian.Uint64(word[:])); constant {
 			w.word(bits)
 		} else {
-			w.Scalars = append(w.Scalars, bits)
+			w.scalars = append(w.scalars, bits)
 		}
 	}
 }
@@ -319,8 +364,8 @@ func (w *binder) view(elem *plan, v View) error {
 	if int64(v.Len) > ir.MaxLen { // only empty elements can be so many
 		return fmt.Errorf("field %v has more than %d elements", w.path, int64(ir.MaxLen))
 	}
-	v.Name, v.ElemSize, v.Elem = w.path.String(), elem.size, elem.typ
-	w.Views = append(w.Views, v)
+	v.Name, v.ElemSize, v.Elem = w.pathName(), elem.size, elem.typ
+	w.views = append(w.views, v)
 	return w.checkSize()
 }
 
@@ -331,7 +376,7 @@ func (w *binder) dynamic(v reflect.Value, constant bool) error {
 	}
 	p := planOf(v.Type())
 	w.word(p.id)
-	return w.walk(p, addressable(v).UnsafePointer(), constant)
+	return w.walk(p, boxed(p, v.Interface()), constant)
 }
 
 func (w *binder) pointer(elem *plan, target unsafe.Pointer) error {

@@ -95,6 +95,14 @@ func TestArgumentsAreInTheOrderOfTheCode(t *testing.T) {
 	}
 }
 
+// A kernel that is one pointer lies in its interface, where others are pointed to.
+func TestAKernelOfOnePointerIsBoundByItsTarget(t *testing.T) {
+	key := func(x int) string { return bind(t, constantly[*int]{&x}).Key }
+	if one, again, two := key(1), key(1), key(2); one != again || one == two {
+		t.Errorf("the keys for 1, 1 and 2 are %q, %q and %q", one, again, two)
+	}
+}
+
 func TestNamesLeaveOutImportPaths(t *testing.T) {
 	if got, want := bind(t, holding[pair[rand.Bits, []int]]{}).Name, "compile_test.holding[compile_test.pair[rand.Bits,[]int]]"; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/guanaco-hpc/guanaco/internal/core"
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
@@ -22,8 +21,6 @@ type plan struct {
 	plain  bool  // holds only numbers and booleans
 	elem   *plan // of an array, slice, view or pointer
 	fields []planField
-	// The lengths of the last binding of the type, which the next most likely has too.
-	keyBytes, scalars, views atomic.Int32
 }
 
 type planField struct {
