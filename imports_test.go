@@ -17,8 +17,8 @@ const module = "github.com/guanaco-hpc/guanaco/"
 // packages under it, and the longest match wins.
 var layers = [][]string{
 	{"examples", "internal/", "kernel/ir", "kernel/ir/"},
-	{"kernel", "kernel/"},
-	{"backend"},
+	{"kernel", "kernel/", "internal/boxes"},
+	{"backend", "internal/hostcopy"},
 	{"backend/"},
 	{"backend/tagged", "internal/device"},
 	{"acc"},

@@ -38,3 +38,22 @@ type RowCopier interface {
 	// copies the rows one by one.
 	CopyRows(dst, src Rows, width, n int) error
 }
+
+// A Box is a whole copy or fill: Planes planes of Rows rows of Width bytes, each
+// at least 1. No two rows overlap. A side has its Host wherever Go can address it.
+type Box struct {
+	Dst, Src Rows
+	// The plane pitches are the bytes from the start of one plane to that of the next.
+	DstPlanePitch, SrcPlanePitch int
+	// Pattern, unless it is nil, is repeated along each row, and Src is then the same as Dst.
+	Pattern             []byte
+	Width, Rows, Planes int
+}
+
+// A BoxMover is a [Stream] that does a copy or fill of any shape in one call.
+type BoxMover interface {
+	// MoveBox is given a box of which at least one side is a memory, and every
+	// memory is the stream's device's. If the error is [errors.ErrUnsupported],
+	// the queue moves the box a plane at a time.
+	MoveBox(b *Box) error
+}

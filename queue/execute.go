@@ -37,6 +37,7 @@ type executor struct {
 
 	goroutine uint64 // 0 until it is needed
 	launch    backend.Launch
+	box       backend.Box
 }
 
 // run works through the queue until it is empty and gives up the executor. It

@@ -6,6 +6,7 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/backend"
 	"github.com/guanaco-hpc/guanaco/internal/device"
+	"github.com/guanaco-hpc/guanaco/internal/hostcopy"
 )
 
 // relayBytes bounds the host memory that a copy between two devices passes through.
@@ -21,16 +22,6 @@ func (t *transfer) issue(q *Queue, _ *entry) error {
 	if t.width == 0 {
 		return nil
 	}
-	if t.pattern != nil {
-		// A plane takes several operations to fill, and only one to copy.
-		first := t.dst.seenFrom(q.device)
-		return t.eachPlane(q, func(dst, _ backend.Rows) error {
-			if dst != first {
-				return q.copyRows(dst, first, t.width, t.rows)
-			}
-			return q.fillRows(dst, t.width, t.rows, t.pattern)
-		})
-	}
 	for _, b := range t.buffers {
 		if peer := b.Device(); peer != q.device {
 			// The peer does not drain this queue, so hold it open for the copy.
@@ -40,11 +31,44 @@ func (t *transfer) issue(q *Queue, _ *entry) error {
 			})
 		}
 	}
-	return t.copyHere(q)
+	return t.moveHere(q)
 }
 
-func (t *transfer) copyHere(q *Queue) error {
-	return t.eachPlane(q, func(dst, src backend.Rows) error { return q.copyRows(dst, src, t.width, t.rows) })
+// moveHere does a transfer whose sides are on the queue's device or the host.
+func (t *transfer) moveHere(q *Queue) error {
+	if err := t.moveWhole(q); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	first := t.dst.seenFrom(q.device)
+	return t.eachPlane(q, func(dst, src backend.Rows) error {
+		switch {
+		case t.pattern == nil:
+			return q.copyRows(dst, src, t.width, t.rows)
+		case dst == first:
+			return q.fillRows(dst, t.width, t.rows, t.pattern)
+		}
+		// A plane takes several operations to fill, and only one to copy.
+		return q.copyRows(dst, first, t.width, t.rows)
+	})
+}
+
+// moveWhole does the transfer in one call, if the host or the stream can.
+func (t *transfer) moveWhole(q *Queue) error {
+	b := &q.box
+	b.Dst, b.DstPlanePitch = t.dst.seenFrom(q.device), t.dst.planePitch
+	b.Src, b.SrcPlanePitch = t.src.seenFrom(q.device), t.src.planePitch
+	b.Pattern, b.Width, b.Rows, b.Planes = t.pattern, t.width, t.rows, t.planes
+	defer func() { *b = backend.Box{} }()
+	if b.Dst.Memory == nil && b.Src.Memory == nil {
+		if q.hostTurn() {
+			hostcopy.Move(b, 0, 1, 1)
+		}
+		return nil
+	}
+	if mover, ok := q.onStream().(backend.BoxMover); ok {
+		return mover.MoveBox(b)
+	}
+	return errors.ErrUnsupported
 }
 
 func (t *transfer) eachPlane(q *Queue, f func(dst, src backend.Rows) error) error {
@@ -78,7 +102,7 @@ func hostRow(r backend.Rows, width int) []byte { return unsafe.Slice((*byte)(r.H
 // copyWith copies to or from a buffer of another device, which is held open.
 func (t *transfer) copyWith(q *Queue, far *device.Buffer) (err error) {
 	if far.Host() != nil {
-		return t.copyHere(q)
+		return t.moveHere(q)
 	}
 	peer := far.Device()
 	if s, ok := q.stream.(backend.PeerCopier); ok && s.Reaches(peer.Driver()) && t.dst.Host == nil && t.src.Host == nil {
@@ -169,15 +193,8 @@ func copyEachRow(s backend.Stream, dst, src backend.Rows, width, n int) (err err
 }
 
 // fillRows fills the first row, and doubles what is filled with each copy.
-func (q *Queue) fillRows(dst backend.Rows, width, n int, pattern []byte) (err error) {
-	if dst.Memory != nil {
-		err = q.onStream().Fill(dst.Memory, dst.Offset, width, pattern)
-	} else if q.hostTurn() {
-		row := hostRow(dst, width)
-		for done := copy(row, pattern); done < width; {
-			done += copy(row[done:], row[:done])
-		}
-	}
+func (q *Queue) fillRows(dst backend.Rows, width, n int, pattern []byte) error {
+	err := q.onStream().Fill(dst.Memory, dst.Offset, width, pattern)
 	for done := 1; done < n && err == nil; done *= 2 {
 		err = q.copyRows(shifted(dst, done*dst.Pitch), dst, width, min(done, n-done))
 	}
