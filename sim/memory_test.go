@@ -2,6 +2,8 @@ package sim_test
 
 import (
 	"errors"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,5 +86,30 @@ func TestAWindowThatCutsOffAPulseIsNamed(t *testing.T) {
 	config.Window.StartTime = 1e-13
 	if warnings, err := config.Coarse(); warnings != nil || err != nil {
 		t.Errorf("a window that waits has %q, %v", warnings, err)
+	}
+}
+
+func TestABeamThatTheBoxClipsIsNamedWithItsShare(t *testing.T) {
+	// The shares are sums of the beam's intensity over the plane, where its radius is 5.05 µm.
+	for name, test := range map[string]struct {
+		change func(*sim.Grid, *sim.Laser)
+		want   string
+	}{
+		"wide":       {func(*sim.Grid, *sim.Laser) {}, ""},
+		"narrow":     {func(g *sim.Grid, _ *sim.Laser) { g.Cells[sim.X], g.Cells[sim.Z] = 64, 64 }, "has 29.5 %"},
+		"periodic":   {func(g *sim.Grid, _ *sim.Laser) { g.Cells[sim.X], g.Boundary[sim.X] = 64, sim.Periodic }, "has 2.5 %"},
+		"one cell":   {func(g *sim.Grid, _ *sim.Laser) { g.Cells[sim.X], g.Boundary[sim.X] = 1, sim.Periodic }, ""},
+		"offset":     {func(_ *sim.Grid, l *sim.Laser) { l.Offset[sim.Z] = 4e-6 }, "has 2.0 %"},
+		"oblique":    {func(_ *sim.Grid, l *sim.Laser) { l.Focus, l.Angle = l.Plane, 1 }, "has 1.9 %"},
+		"plane wave": {func(_ *sim.Grid, l *sim.Laser) { l.Waist = math.Inf(1) }, ""},
+	} {
+		g := sim.Grid{Cells: []int{128, 256, 128}, CellSize: []float64{0.1772e-6, 0.0443e-6, 0.1772e-6}, Boundary: slices.Repeat([]sim.Boundary{sim.Absorbing}, 3)}
+		l := pulse(sim.Direction{Axis: sim.Y}, 0.7088e-6)
+		l.Waist, l.Focus = 4.2466e-6, 46.2e-6
+		test.change(&g, &l)
+		warnings, err := sim.Config{Grid: g, Time: sim.Time{Dt: 1.39e-16}, Lasers: []sim.Laser{l}}.Coarse()
+		if got := strings.Join(warnings, "\n"); err != nil || (got == "") != (test.want == "") || !strings.Contains(got, test.want) {
+			t.Errorf("%s: got %q, %v; want %q in it", name, got, err, test.want)
+		}
 	}
 }

@@ -22,8 +22,11 @@ const (
 	minCellsPerDebyeLength = 0.1
 )
 
+// maxClipped is the share of a beam's energy that may miss the open box without a warning.
+const maxClipped = 0.01
+
 // Coarse describes each scale of the run that its cells or its time step resolve
-// poorly, and each pulse that the window cuts short.
+// poorly, and each pulse that the box clips or the window cuts short.
 func (c Config) Coarse() ([]string, error) {
 	f, err := c.Figures()
 	if err != nil {
@@ -47,6 +50,9 @@ func (c Config) Coarse() ([]string, error) {
 		across[l.Direction.Axis] = 0
 		cells(fmt.Sprint("laser ", i), "wavelength", f.CellsPerWavelength[i], minCellsPerWavelength)
 		cells(fmt.Sprint("laser ", i), "waist", l.Waist/slices.Max(across), minCellsPerWaist)
+		if share := c.clipped(l); share > maxClipped {
+			warnings = append(warnings, fmt.Sprintf("laser %d has %.1f %% of its energy in the absorbers or beyond the box as it enters; widen the box", i, 100*share))
+		}
 		if leaves, peak := c.planeLeaves(l), cmp.Or(l.PeakTime, laser.Lead*l.DurationFWHM/math.Sqrt(8*math.Ln2)); leaves < peak+l.DurationFWHM {
 			warnings = append(warnings, fmt.Sprintf("the window passes the plane of laser %d at %.3g s and cuts off its pulse, which peaks there at %.3g s; raise window.start_time", i, leaves, peak))
 		}
@@ -70,6 +76,27 @@ func (c Config) Coarse() ([]string, error) {
 		}
 	}
 	return warnings, nil
+}
+
+// clipped returns the share of a Gaussian beam's energy that crosses its plane in an absorber or outside the box.
+func (c Config) clipped(l Laser) float64 {
+	if l.Field != nil || c.isPlaneWave(l) {
+		return 0
+	}
+	w, open := c.gaussian(l), 1.0
+	for a, n := range c.Grid.Cells {
+		if Axis(a) == l.Direction.Axis || n == 1 {
+			continue
+		}
+		// An oblique beam's footprint is longer along the axis that it leans to.
+		radius := l.Waist * math.Hypot(1, w.Focus*w.Divergence) / math.Sqrt(1-w.Heading[a]*w.Heading[a])
+		upTo := func(plane int) float64 {
+			return math.Erf(math.Sqrt2*(c.Grid.Corner()[a]+float64(plane)*c.Grid.CellSize[a]-w.Start[a])/radius) / 2
+		}
+		below, above := c.Grid.absorbers(Axis(a))
+		open *= upTo(n-above) - upTo(below)
+	}
+	return 1 - open
 }
 
 // planeLeaves returns when the window leaves a laser's plane behind, in seconds.
