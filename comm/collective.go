@@ -27,19 +27,19 @@ func (c *collective[T]) send(to int, data []T) {
 	c.sends = append(c.sends, r)
 }
 
-// receive takes a message from each of the ranks, and puts it at that index of the result.
-func (c *collective[T]) receive(from ...int) (map[int][]T, error) {
+// receive returns a message from each of the ranks, in their order.
+func (c *collective[T]) receive(from ...int) ([][]T, error) {
 	requests := make([]*Request, len(from))
 	for i, peer := range from {
 		requests[i] = newRequest[T](c.Comm, peer, c.tag)
 		requests[i].anySize = true
 		c.rank.receive(requests[i])
 	}
-	parts := make(map[int][]T, len(from))
+	parts := make([][]T, len(from))
 	var first error
 	for i, r := range requests {
 		data, err := received[T](r)
-		parts[from[i]], first = data, cmp.Or(first, err)
+		parts[i], first = data, cmp.Or(first, err)
 	}
 	return parts, first
 }
@@ -60,12 +60,11 @@ func Broadcast[T any](c *Comm, root int, data []T) ([]T, error) {
 		bit *= 2
 	}
 	if me != 0 {
-		parent := (me - bit/2 + root) % c.Size()
-		parts, err := tree.receive(parent)
+		parts, err := tree.receive((me - bit/2 + root) % c.Size())
 		if err != nil {
 			return nil, err
 		}
-		data = parts[parent]
+		data = parts[0]
 	}
 	for ; me+bit < c.Size(); bit *= 2 {
 		tree.send((me+bit+root)%c.Size(), data)
@@ -100,8 +99,8 @@ func (c *collective[T]) collect(sends func(rank int) bool) ([][]T, error) {
 		return nil, err
 	}
 	all := make([][]T, c.Size())
-	for peer, data := range parts {
-		all[peer] = data
+	for i, peer := range from {
+		all[peer] = parts[i]
 	}
 	return all, nil
 }
@@ -178,12 +177,11 @@ func route(c *Comm, notices []notice) ([]notice, error) {
 			}
 		}
 		ring.send((me+bit)%size, leave)
-		from := (me - bit + size) % size
-		came, err := ring.receive(from)
+		came, err := ring.receive((me - bit + size) % size)
 		if err != nil {
 			return nil, ring.end(err)
 		}
-		notices = slices.Concat(stay, came[from])
+		notices = slices.Concat(stay, came[0])
 	}
 	return notices, ring.end(nil)
 }

@@ -188,6 +188,39 @@ func TestPortRefusesMemoryThatIsNotItsDevicesAndPassesOnItsQueuesFailure(t *test
 	}
 }
 
+func TestHaloTakesStructsInAPartOfALargerField(t *testing.T) {
+	type cell = kernel.Index2
+	a, b, none := cell{X: 1, Y: 2}, cell{X: 3, Y: 4}, cell{}
+	err := onDefault(comm.Single(), func(s *station) {
+		cells := []cell{none, none, a, b, none, none, none, none, b, a, none, none}
+		buffer, err := acc.Alloc[cell](s.q.Device(), len(cells))
+		field := kernel.NewView3(buffer.View(), kernel.Dense(6, 2, 1)).Sub(kernel.Index3{X: 1}, kernel.Index3{X: 5, Y: 2, Z: 1})
+		h, failure := comm.NewHalo[cell](s.Port, 0, comm.HaloLayout{Width: [3]int{1}, Periodic: [3]bool{true}}, field.Size())
+		if s.note(err, failure); s.err == nil {
+			s.note(s.q.Enqueue(queue.Upload(buffer, cells)), h.Start(field), h.Wait(), s.q.Enqueue(queue.Download(cells, buffer)), s.q.Wait(t.Context()))
+			s.note(equal(cells, []cell{none, b, a, b, a, none, none, a, b, a, b, none}), h.Close(), h.Close())
+		}
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestHaloRefusesANeighbourOfAnotherSize(t *testing.T) {
+	err := comm.Run(t.Context(), 2, func(_ context.Context, c *comm.Comm) error {
+		return onDefault(c, func(s *station) {
+			field := kernel.NewView3(s.put(series(0, 6)).View(), kernel.Dense(3, 1+c.Rank(), 1))
+			h, err := comm.NewHalo[int32](s.Port, 0, comm.HaloLayout{Ranks: [3]int{2}, Width: [3]int{1}}, field.Size())
+			if s.note(err); err == nil {
+				s.note(h.Start(field), refused(h.Wait(), [2]string{"does not fit", "sent 1 elements, where 2"}[c.Rank()]))
+			}
+		})
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestHaloSurvivesEachFailureOfItsDevice(t *testing.T) {
 	faulty.Sweep(t, faulty.Open(t, "pool"), func(dev *acc.Device) (err error) {
 		q := queue.NonBlocking(dev)

@@ -61,9 +61,9 @@ func (k yee[T]) Run(b kernel.Block) {
 				values[c] = old + curl[c]
 			}
 		}
-		k.Fields.Put(data, k.Seam, part, cell, values[:])
+		grid.Put(k.Fields, data, k.Seam, part, cell, values[:])
 		if k.Magnetic && k.Whole {
-			k.Fields.Put(data, k.Seam, B, cell, means[:])
+			grid.Put(k.Fields, data, k.Seam, B, cell, means[:])
 		}
 	}
 }

@@ -80,11 +80,3 @@ func (g *Grid) Front(n int) Box {
 	}
 	return box
 }
-
-// A Formula is a function of a place in the lab frame, in metres; an axis that
-// the box lacks is 0. It runs on the device as part of a kernel, so it is
-// written in the kernel language, in a registered package, and its value is a
-// constant to the compiler.
-type Formula interface {
-	At(x, y, z float64) float64
-}

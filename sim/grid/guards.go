@@ -1,46 +1,14 @@
 package grid
 
-import (
-	"slices"
+import "github.com/guanaco-hpc/guanaco/kernel"
 
-	"github.com/guanaco-hpc/guanaco/kernel"
-)
-
-// planGuards finds the routes across the rank's faces, edges and corners. A
-// rank may lie in several ways from another, and gets one message for them all.
+// planGuards plans the transfers across the rank's faces, edges and corners.
 func (s *Store[T]) planGuards() {
-	g, guard := s.grid, s.shape.Guard
+	g, n := s.grid, s.shape.Guard
+	guard := [3]int{n, n, n}
 	// Guards that a rank fills by itself travel with the cells beside them.
-	wide := g.grown(false, [3]int{guard, guard, guard})
-	for n := range Ways {
-		peer, ok := g.Neighbour(Way(n))
-		if !ok {
-			continue
-		}
-		i := slices.IndexFunc(s.filling, func(r route) bool { return r.peer == peer })
-		if i < 0 {
-			i, s.filling, s.summing = len(s.filling), append(s.filling, route{peer: peer}), append(s.summing, route{peer: peer})
-		}
-		// What leaves one way arrives from the opposite one, so in the opposite order.
-		fill, sum := &s.filling[i], &s.summing[i]
-		fill.out, fill.in = append(fill.out, s.strip(wide, Way(n), -guard)), slices.Insert(fill.in, 0, s.strip(wide, Way(n), guard))
-		sum.out, sum.in = append(sum.out, s.strip(s.cells, Way(n), guard)), slices.Insert(sum.in, 0, s.strip(s.cells, Way(n), -guard))
-	}
-}
-
-// strip narrows a box to so many cells beyond the rank's faces in some way, or
-// within them if the number is negative.
-func (s *Store[T]) strip(box Box, way [3]int, beyond int) Box {
-	for axis, step := range way {
-		face := s.cells.Lo[axis]
-		if step > 0 {
-			face = s.cells.Hi[axis]
-		}
-		if step != 0 {
-			box = box.Range(axis, min(face, face+step*beyond), max(face, face+step*beyond))
-		}
-	}
-	return box
+	s.filling = g.layout().Rim(g.Split.Rank, s.cells, g.grown(false, guard), guard)
+	s.summing = g.layout().Rim(g.Split.Rank, s.cells, s.cells, [3]int{-n, -n, -n})
 }
 
 // FillGuards brings the guards of n parts, from first, up to date, but for those of [Store.Mirror].
@@ -66,7 +34,7 @@ func (g *Grid) Seam() Seam {
 }
 
 // Put stores values in a cell, as the parts from first, and in its images across a seam. data is the array's.
-func (a Array[T]) Put(data []T, s Seam, first int, cell [3]int, values []T) {
+func Put[T kernel.Float](a Array[T], data []T, s Seam, first int, cell [3]int, values []T) {
 	put := func(shift int) {
 		for part, value := range values {
 			data[a.Index(first+part, cell)+shift] = value
@@ -82,7 +50,7 @@ func (a Array[T]) Put(data []T, s Seam, first int, cell [3]int, values []T) {
 }
 
 // StartGuards is [Store.FillGuards], except that the cells of other ranks arrive with
-// [Store.Finish]. If sewn is set, the cells were written by [Array.Put].
+// [Store.Finish]. If sewn is set, the cells were written by [Put].
 func (s *Store[T]) StartGuards(first, n int, sewn bool) {
 	// It goes axis by axis, so edges and corners follow from the faces.
 	for axis := range s.grid.Dims {
@@ -97,7 +65,7 @@ func (s *Store[T]) StartGuards(first, n int, sewn bool) {
 		}
 		s.Launch(k.Face, k)
 	}
-	s.send(s.Array, transfer{s.filling, first, n, unpacking})
+	s.send(s.Array, transfer{plan: &s.filling, first: first, n: n})
 }
 
 // OpenGuards readies n parts, from first, for a deposit: it clears the guards that stand for other ranks' cells.
@@ -108,7 +76,9 @@ func (s *Store[T]) OpenGuards(first, n int) {
 }
 
 // StartSums sends what has been deposited in those guards. [Store.Finish] adds it to the cells that they stand for.
-func (s *Store[T]) StartSums(first, n int) { s.send(s.Array, transfer{s.summing, first, n, adding}) }
+func (s *Store[T]) StartSums(first, n int) {
+	s.send(s.Array, transfer{plan: &s.summing, first: first, n: n, adds: true})
+}
 
 // Sum is [Store.StartSums] and [Store.Finish].
 func (s *Store[T]) Sum(first, n int) {

@@ -18,6 +18,14 @@ func (p Places) Of(cell [3]int) (x, y, z float64) {
 	return along(0), along(1), along(2)
 }
 
+// A Formula is a function of a place in the lab frame, in metres; an axis that
+// the box lacks is 0. It runs on the device as part of a kernel, so it is
+// written in the kernel language, in a registered package, and its value is a
+// constant to the compiler.
+type Formula interface {
+	At(x, y, z float64) float64
+}
+
 // A Signal is a [Formula] that also takes the time, in seconds.
 type Signal interface {
 	AtTime(x, y, z, t float64) float64

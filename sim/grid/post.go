@@ -1,21 +1,18 @@
 package grid
 
 import (
+	"github.com/guanaco-hpc/guanaco/internal/boxes"
 	"github.com/guanaco-hpc/guanaco/kernel"
+	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
-// A route is the boxes of cells that go to one rank in one message, and those that come from it in another.
-type route struct {
-	peer    int
-	out, in []Box
-}
-
-// A transfer takes n parts, from first, along some routes. mode says what becomes of them there.
+// A transfer takes n parts, from first, where a plan says. There they replace
+// what the cells hold, or are added to it.
 type transfer struct {
-	routes   []route
+	plan     *boxes.Plan
 	first, n int
-	mode     mode
+	adds     bool
 }
 
 // A post holds the messages of a store, of which one transfer at a time is under way.
@@ -26,100 +23,68 @@ type post[T kernel.Float] struct {
 
 // send starts a transfer from an array to this store on other ranks.
 func (s *Store[T]) send(from Array[T], t transfer) {
-	count := func(boxes []Box) (n int) {
-		for _, box := range boxes {
-			n += t.n * box.Count()
-		}
-		return n
+	p, out, in := &s.post, &t.plan.Out, &t.plan.In
+	if out.Cells+in.Cells == 0 {
+		return
 	}
-	var out, in int
-	for _, r := range t.routes {
-		out, in = out+count(r.out), in+count(r.in)
-	}
-	p := &s.post
 	p.transfer = t
-	device.Reserve(s.runner, "cells to send", &p.out, out)
-	device.Reserve(s.runner, "cells received", &p.in, in)
-	out, in = 0, 0
-	for _, r := range t.routes {
-		if n := count(r.in); n > 0 {
-			device.Receive(s.runner, r.peer, device.Cells, p.in, in, n)
-			in += n
-		}
+	device.Reserve(s.runner, "cells to send", &p.out, t.n*out.Cells)
+	device.Reserve(s.runner, "cells received", &p.in, t.n*in.Cells)
+	for _, m := range in.Messages {
+		device.Receive(s.runner, m.Peer, device.Cells, p.in, t.n*m.First, t.n*m.N)
 	}
-	for _, r := range t.routes {
-		out = s.ferry(ferry[T]{Mode: packing, Array: from.From(t.first), Parts: t.n, Packed: p.out, First: out}, r.out...)
+	if out.Cells > 0 {
+		s.runner.Enqueue(queue.Over(out.Cells, boxes.Pack[T](s.move(out, from.From(t.first), t.n, p.out))))
 	}
-	out = 0
-	for _, r := range t.routes {
-		if n := count(r.out); n > 0 {
-			device.Send(s.runner, r.peer, device.Cells, p.out, out, n)
-			out += n
-		}
+	for _, m := range out.Messages {
+		device.Send(s.runner, m.Peer, device.Cells, p.out, t.n*m.First, t.n*m.N)
 	}
 }
 
 // Finish waits for the transfer that is under way, if any, and puts what it brings in place.
 func (s *Store[T]) Finish() {
 	p := &s.post
-	if p.routes == nil || !s.runner.Await(device.Cells) {
+	if p.plan == nil {
 		return
 	}
-	var in int
-	for _, r := range p.routes {
-		in = s.ferry(ferry[T]{Mode: p.mode, Array: s.From(p.first), Parts: p.n, Packed: p.in, First: in}, r.in...)
+	in := &p.plan.In
+	m := s.move(in, s.From(p.first), p.n, p.in)
+	if p.plan = nil; !s.runner.Await(device.Cells) || in.Cells == 0 {
+		return
 	}
-	p.routes = nil
-}
-
-// ferry runs k on boxes that follow each other in its Packed, and returns where they end.
-func (s *Store[T]) ferry(k ferry[T], boxes ...Box) int {
-	for _, k.Box = range boxes {
-		s.Launch(k.Box, k)
-		k.First += k.Parts * k.Box.Count()
+	if !p.adds {
+		s.runner.Enqueue(queue.Over(in.Cells, boxes.Unpack[T](m)))
+		return
 	}
-	return k.First
-}
-
-// A mode is one way in which [ferry] moves values.
-type mode int
-
-const (
-	packing mode = iota
-	unpacking
-	adding
-)
-
-// ferry moves a box of cells between an array and Packed, where they lie from
-// First, part after part, with x running fastest.
-type ferry[T kernel.Float] struct {
-	Mode   mode `kernel:"const"`
-	Array  Array[T]
-	Parts  int
-	Box    Box
-	Packed kernel.View[T]
-	First  int
-}
-
-func (k ferry[T]) Run(b kernel.Block) {
-	data, packed := k.Array.Data.In(b), k.Packed.In(b)
-	for at := range b.Elements3(k.Box.Bounds()) {
-		for part := range k.Parts {
-			i, j := k.Array.Index(part, Cell(at)), k.First+part*k.Box.Count()+k.Box.index(Cell(at))
-			switch k.Mode {
-			case packing:
-				packed[j] = data[i]
-			case unpacking:
-				data[i] = packed[j]
-			case adding:
-				Accumulate(&data[i], packed[j])
-			}
-		}
+	// The cells at an edge get sums from several ranks, which must take turns.
+	for i, slot := range in.Boxes {
+		m.Boxes = in.Table.Slice(i, i+1)
+		s.Launch(slot.Box, add[T](m))
 	}
 }
 
-// Accumulate adds to an element that no other item touches, which spares a GPU the atomic of +=.
-func Accumulate[T kernel.Float](element *T, x T) {
-	old := *element
-	*element = old + x
+// move pairs the boxes of a side with a buffer. Their table goes to the device at its first use.
+func (s *Store[T]) move(side *boxes.Side, a Array[T], parts int, buffer kernel.View[T]) boxes.Move[T] {
+	if side.Table.Len() == 0 {
+		side.Table = device.Upload(s.runner, "boxes of cells", side.Boxes)
+	}
+	return boxes.Move[T]{Array: a, Parts: parts, Boxes: side.Table, Buffer: buffer}
+}
+
+// discard frees the buffers of the post, and the tables of some plans.
+func (s *Store[T]) discard(plans ...boxes.Plan) {
+	device.Free(s.runner, s.post.out)
+	device.Free(s.runner, s.post.in)
+	s.post = post[T]{}
+	for _, p := range plans {
+		device.Free(s.runner, p.Out.Table)
+		device.Free(s.runner, p.In.Table)
+	}
+}
+
+// add is [boxes.Unpack] for sums.
+type add[T kernel.Float] boxes.Move[T]
+
+func (k add[T]) Run(b kernel.Block) {
+	boxes.Move[T](k).Each(b, func(inArray, inBuffer *T) { Accumulate(inArray, *inBuffer) })
 }

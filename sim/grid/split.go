@@ -3,6 +3,8 @@ package grid
 import (
 	"iter"
 	"slices"
+
+	"github.com/guanaco-hpc/guanaco/internal/boxes"
 )
 
 // MinShare is the fewest cells that a rank may have along a divided axis. With
@@ -38,15 +40,7 @@ func (s Split) Ranks() [3]int {
 // Divided reports whether an axis has more than one rank.
 func (s Split) Divided(axis int) bool { return len(s.Cuts[axis]) > 0 }
 
-// place returns a rank's position along each axis.
-func (s Split) place(rank int) (place [3]int) {
-	for axis, n := range s.Ranks() {
-		place[axis], rank = rank%n, rank/n
-	}
-	return place
-}
-
-func (s Split) rankAt(place [3]int) int { return Box{Hi: s.Ranks()}.index(place) }
+func (s Split) rankAt(place [3]int) int { return Box{Hi: s.Ranks()}.Index(place) }
 
 func (s Split) placeOf(cell [3]int) (place [3]int) {
 	for axis, cuts := range s.Cuts {
@@ -60,7 +54,7 @@ func (s Split) Owner(cell [3]int) int { return s.rankAt(s.placeOf(cell)) }
 
 // share returns the part of whole that a rank has.
 func (s Split) share(whole Box, rank int) Box {
-	for axis, i := range s.place(rank) {
+	for axis, i := range (Box{Hi: s.Ranks()}).At(rank) {
 		if cuts := s.Cuts[axis]; i < len(cuts) {
 			whole.Hi[axis] = cuts[i]
 		}
@@ -78,7 +72,7 @@ func (s Split) owners(box Box) iter.Seq[int] {
 			return
 		}
 		first, last := s.placeOf(box.Lo), s.placeOf([3]int{box.Hi[0] - 1, box.Hi[1] - 1, box.Hi[2] - 1})
-		for place := range (Box{first, [3]int{last[0] + 1, last[1] + 1, last[2] + 1}}).pieces(1) {
+		for place := range (Box{Lo: first, Hi: [3]int{last[0] + 1, last[1] + 1, last[2] + 1}}).Pieces(1) {
 			if !yield(s.rankAt(place.Lo)) {
 				return
 			}
@@ -92,23 +86,18 @@ func (g *Grid) Own() Box { return g.Split.share(g.Whole(), g.Split.Rank) }
 // Wraps reports whether this rank is its own neighbour along an axis.
 func (g *Grid) Wraps(axis int) bool { return g.Periodic[axis] && !g.Split.Divided(axis) }
 
-// Ways is the number of ways to step -1, 0 or 1 along each axis. Number n and number Ways-1-n are opposite.
-const Ways = 27
-
-// Way returns the steps of one of them.
-func Way(n int) [3]int { return [3]int{n%3 - 1, n/3%3 - 1, n/9 - 1} }
+// layout joins only the ends of divided axes, since a rank wraps round the others by itself.
+func (g *Grid) layout() boxes.Layout {
+	l := boxes.Layout{Ranks: g.Split.Ranks()}
+	for axis, periodic := range g.Periodic {
+		l.Periodic[axis] = periodic && g.Split.Divided(axis)
+	}
+	return l
+}
 
 // Neighbour returns the rank that lies some way from this one, if there is one and it is another.
 func (g *Grid) Neighbour(way [3]int) (rank int, ok bool) {
-	place, ranks := g.Split.place(g.Split.Rank), g.Split.Ranks()
-	for axis, step := range way {
-		next, n := place[axis]+step, ranks[axis]
-		if step != 0 && (n == 1 || !g.Periodic[axis] && (next < 0 || next == n)) {
-			return 0, false
-		}
-		place[axis] = (next + n) % n
-	}
-	return g.Split.rankAt(place), way != [3]int{}
+	return g.layout().Neighbour(g.Split.Rank, way)
 }
 
 // Across returns the rank beyond the lower (0) or upper (1) face of this one, as [Grid.Neighbour] does.
@@ -142,7 +131,7 @@ func (g *Grid) Interior() Box {
 		box.Hi[0] = own.Lo[0] + (own.Size()[0]-g.Guard)/align*align
 	}
 	if box = box.Within(own); box.Count() == 0 {
-		return Box{own.Lo, own.Lo}
+		return Box{Lo: own.Lo, Hi: own.Lo}
 	}
 	return box
 }

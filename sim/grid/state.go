@@ -4,6 +4,8 @@ import (
 	"io"
 	"iter"
 
+	"github.com/guanaco-hpc/guanaco/internal/boxes"
+	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
 )
 
@@ -11,7 +13,7 @@ import (
 // [device.Piece] points that follow the order of their indices. An error from
 // visit ends the visits, and is returned on every rank.
 func (s *Store[T]) Pieces(part int, visit func(Box, []T) error) (err error) {
-	for piece := range s.shape.Points(s.grid.Whole()).pieces(device.Piece) {
+	for piece := range s.shape.Points(s.grid.Whole()).Pieces(device.Piece) {
 		var values []T
 		for rank, box := range s.holders(piece) {
 			share := device.Fetch(s.runner, rank, func() []T { return s.download(part, box) })
@@ -58,18 +60,35 @@ func (s *Store[T]) holders(points Box) iter.Seq2[int, Box] {
 // copyRows copies a box between the packed values of two that hold it.
 func copyRows[T any](box Box, to []T, toBox Box, from []T, fromBox Box) {
 	n := box.Size()[0]
-	for row := range box.pieces(n) {
-		copy(to[toBox.index(row.Lo):][:n], from[fromBox.index(row.Lo):])
+	for row := range box.Pieces(n) {
+		copy(to[toBox.Index(row.Lo):][:n], from[fromBox.Index(row.Lo):])
 	}
 }
 
 // download waits for the device and returns one part in a box, with x running fastest.
 func (s *Store[T]) download(part int, box Box) []T {
-	packed := device.Alloc[T](s.runner, s.name+", packed", box.Count())
-	s.ferry(ferry[T]{Mode: packing, Array: s.From(part), Parts: 1, Packed: packed}, box)
-	values := device.Download(s.runner, packed)
-	device.Free(s.runner, packed)
-	return values
+	m := s.single(part, box, device.Alloc[T](s.runner, s.name+", packed", box.Count()))
+	defer s.release(m)
+	s.Launch(box, boxes.Pack[T](m))
+	return device.Download(s.runner, m.Buffer)
+}
+
+// upload undoes [Store.download].
+func (s *Store[T]) upload(part int, box Box, values []T) {
+	m := s.single(part, box, device.Upload(s.runner, s.name+", packed", values))
+	defer s.release(m)
+	s.Launch(box, boxes.Unpack[T](m))
+}
+
+// single pairs one part in a box with a buffer.
+func (s *Store[T]) single(part int, box Box, buffer kernel.View[T]) boxes.Move[T] {
+	return s.move(&boxes.Side{Boxes: []boxes.Slot{{Box: box}}}, s.From(part), 1, buffer)
+}
+
+// release frees the buffer and the table of what [Store.single] returned.
+func (s *Store[T]) release(m boxes.Move[T]) {
+	device.Free(s.runner, m.Buffer)
+	device.Free(s.runner, m.Boxes)
 }
 
 // Save writes each part without guards, x running fastest.
@@ -89,7 +108,7 @@ func (s *Store[T]) Restore(r io.Reader, size int64) (err error) {
 		return err
 	}
 	for part := range s.shape.Parts {
-		for piece := range points.pieces(device.Piece) {
+		for piece := range points.Pieces(device.Piece) {
 			var values []T
 			if s.split.Rank == 0 {
 				if values, err = device.Read[T](r, piece.Count()); err != nil {
@@ -103,9 +122,7 @@ func (s *Store[T]) Restore(r io.Reader, size int64) (err error) {
 					copyRows(box, share, box, values, piece)
 				}
 				if share = device.Hand(s.runner, 0, rank, share); len(share) > 0 {
-					packed := device.Upload(s.runner, s.name+", packed", share)
-					s.ferry(ferry[T]{Mode: unpacking, Array: s.From(part), Parts: 1, Packed: packed}, box)
-					device.Free(s.runner, packed)
+					s.upload(part, box, share)
 				}
 			}
 			if err := s.runner.Wait(); err != nil {

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"github.com/guanaco-hpc/guanaco/internal/boxes"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/internal/device"
@@ -33,9 +34,9 @@ type Store[T kernel.Float] struct {
 	start, length int
 	// reach is where [Store.NotFinite] gets its answer.
 	reach kernel.View[int32]
-	// filling and summing are the routes of [Store.StartGuards] and [Store.StartSums].
-	filling, summing []route
-	post             post[T]
+	// These are the transfers of [Store.StartGuards], [Store.StartSums] and [Store.Slide].
+	filling, summing, sliding boxes.Plan
+	post                      post[T]
 }
 
 // NewStore allocates one that checkpoints hold under the name, which no other may have.
@@ -71,6 +72,7 @@ func NewUnsaved[T kernel.Float](r *device.Runner, name string, g *Grid, shape Sh
 		// The array is copied back after it has slid through an eighth of its length.
 		stride := s.Stride(g.Window.Axis)
 		slack = max(s.length/8/stride, 1) * stride
+		s.planSlide()
 	}
 	if g.Window.Sign < 0 {
 		s.start = slack
@@ -85,9 +87,8 @@ func NewUnsaved[T kernel.Float](r *device.Runner, name string, g *Grid, shape Sh
 
 // Free releases the memory.
 func (s *Store[T]) Free() {
-	for _, view := range [...]kernel.View[T]{s.Data, s.post.out, s.post.in} {
-		device.Free(s.runner, view)
-	}
+	s.discard(s.filling, s.summing, s.sliding)
+	device.Free(s.runner, s.Data)
 	device.Free(s.runner, s.reach)
 }
 
@@ -99,28 +100,37 @@ func (s *Store[T]) shareOf(split Split, rank int) Box {
 	return s.shape.Points(split.share(s.grid.Whole(), rank))
 }
 
+// planSlide has each rank hand the one behind it that one's new cells and guards.
+func (s *Store[T]) planSlide() {
+	axis, guard := s.grid.Window.Axis, s.shape.Guard
+	lo, hi := s.cells.Lo[axis], s.cells.Hi[axis]
+	back, out, in := 0, s.padded.Range(axis, lo, lo+guard+1), s.padded.Range(axis, hi-1, hi+guard)
+	if s.grid.Window.Sign < 0 {
+		back, out, in = 1, s.padded.Range(axis, hi-1-guard, hi), s.padded.Range(axis, lo-guard, lo+1)
+	}
+	if peer, ok := s.grid.Across(axis, back); ok && s.shareOf(s.split, peer).Count() > 0 {
+		s.sliding.Out.Add(peer, out)
+	}
+	if peer, ok := s.grid.Across(axis, 1-back); ok && s.shareOf(s.split, peer).Count() > 0 {
+		s.sliding.In.Add(peer, in)
+	}
+}
+
 // Slide moves the array one cell with the window. The cells that enter the box are zero.
 func (s *Store[T]) Slide() {
 	if s.cells.Count() == 0 {
 		return
 	}
-	// A rank hands the one behind it that one's new cells and guards.
-	axis, sign, guard := s.grid.Window.Axis, s.grid.Window.Sign, s.shape.Guard
-	lo, hi, back, home, slack := s.cells.Lo[axis], s.cells.Hi[axis], 0, 0, s.Data.Len()-s.length
-	leaving, out, in := lo, s.padded.Range(axis, lo, lo+guard+1), s.padded.Range(axis, hi-1, hi+guard)
-	if sign < 0 {
-		back, home = 1, slack
-		leaving, out, in = hi-1, s.padded.Range(axis, hi-1-guard, hi), s.padded.Range(axis, lo-guard, lo+1)
-	}
-	var routes []route
-	if peer, ok := s.grid.Across(axis, back); ok && s.shareOf(s.split, peer).Count() > 0 {
-		routes, leaving = append(routes, route{peer: peer, out: []Box{out}}), leaving-sign*guard
-	}
-	if peer, ok := s.grid.Across(axis, 1-back); ok && s.shareOf(s.split, peer).Count() > 0 {
-		routes = append(routes, route{peer: peer, in: []Box{in}})
-	}
-	s.send(s.Array, transfer{routes, 0, s.shape.Parts, unpacking})
+	s.send(s.Array, transfer{plan: &s.sliding, n: s.shape.Parts})
 
+	axis, sign, slack := s.grid.Window.Axis, s.grid.Window.Sign, s.Data.Len()-s.length
+	leaving, home := s.cells.Lo[axis], 0
+	if sign < 0 {
+		leaving, home = s.cells.Hi[axis]-1, slack
+	}
+	if s.sliding.Out.Cells > 0 { // then the cells that leave stay on as guards
+		leaving -= sign * s.shape.Guard
+	}
 	s.Clear(0, s.shape.Parts, s.padded.Plane(axis, leaving))
 	step := sign * s.Stride(axis)
 	if next := s.start + step; next < 0 || next > slack {
@@ -136,29 +146,26 @@ func (s *Store[T]) Slide() {
 func (s *Store[T]) Follow() {
 	old, g := *s, s.grid
 	*s = *NewUnsaved[T](s.runner, s.name, g, s.shape)
-	var routes []route
+	var plan boxes.Plan
 	for peer := range s.split.owners(old.split.share(g.Whole(), s.split.Rank)) {
-		routes = append(routes, route{peer: peer, out: []Box{old.cells.Within(s.shareOf(s.split, peer))}})
+		plan.Out.Add(peer, old.cells.Within(s.shareOf(s.split, peer)))
 	}
 	for peer := range old.split.owners(g.Own()) {
-		routes = append(routes, route{peer: peer, in: []Box{s.cells.Within(s.shareOf(old.split, peer))}})
+		plan.In.Add(peer, s.cells.Within(s.shareOf(old.split, peer)))
 	}
 	for part := range s.shape.Parts {
-		s.send(old.Array, transfer{routes, part, 1, unpacking})
+		s.send(old.Array, transfer{plan: &plan, first: part, n: 1})
 		s.Finish()
 	}
-	// The buffers of those messages are far larger than guards need.
 	old.Free()
-	device.Free(s.runner, s.post.out)
-	device.Free(s.runner, s.post.in)
-	s.post = post[T]{}
+	s.discard(plan) // The buffers of those messages are far larger than guards need.
 }
 
 // Kernels returns those of [Store.Clear], [Store.FillGuards] and [Store.NotFinite].
 func (s *Store[T]) Kernels() []kernel.Kernel {
 	kernels := []kernel.Kernel{erase[T]{}, wrap[T]{Guard: s.shape.Guard}, findNotFinite[T]{}}
-	if s.filling != nil {
-		kernels = append(kernels, ferry[T]{Mode: packing}, ferry[T]{Mode: unpacking}, ferry[T]{Mode: adding})
+	if s.filling.Out.Cells > 0 {
+		kernels = append(kernels, boxes.Pack[T]{}, boxes.Unpack[T]{}, add[T]{})
 	}
 	return kernels
 }

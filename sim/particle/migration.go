@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/guanaco-hpc/guanaco/acc"
+	"github.com/guanaco-hpc/guanaco/internal/boxes"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
@@ -25,9 +26,9 @@ type migration struct {
 }
 
 func newMigration(r *device.Runner, g *grid.Grid, species int) (m migration) {
-	peers := make([]int32, grid.Ways)
+	peers := make([]int32, boxes.Ways)
 	for way := range peers {
-		if rank, ok := g.Neighbour(grid.Way(way)); ok && species > 0 {
+		if rank, ok := g.Neighbour(boxes.Way(way)); ok && species > 0 {
 			if !slices.Contains(m.neighbours, rank) {
 				m.neighbours = append(m.neighbours, rank)
 			}

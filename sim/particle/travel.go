@@ -9,7 +9,7 @@ import "github.com/guanaco-hpc/guanaco/kernel"
 type emigrate[T kernel.Float] struct {
 	Tiling tiling
 	Store  store[T]
-	// Peers has the number of the neighbour that lies in each of [grid.Ways].
+	// Peers has the number of the neighbour that lies in each of [boxes.Ways].
 	Peers kernel.View[int32]
 	// Ends has, for each neighbour and then each of so many Species, where its words end so far.
 	Ends    kernel.View[int64]

@@ -1,10 +1,10 @@
-package grid
+package boxes
 
 import "github.com/guanaco-hpc/guanaco/kernel"
 
 // An Array is a kernel's handle on several quantities, its parts, each with a
 // value per cell. Cells are contiguous along x.
-type Array[T kernel.Float] struct {
+type Array[T any] struct {
 	Data kernel.View[T]
 	// Origin is where cell 0 of the first part would lie. Row, Plane and
 	// Part are the distances to the next cell along y, along z, and in the next part.
