@@ -55,6 +55,9 @@ var cl struct {
 	EnqueueCopyBuffer    dynlib.Func `c:"clEnqueueCopyBuffer"`
 	EnqueueFillBuffer    dynlib.Func `c:"clEnqueueFillBuffer"`
 
+	EnqueueMapBuffer      dynlib.Func `c:"clEnqueueMapBuffer"`
+	EnqueueUnmapMemObject dynlib.Func `c:"clEnqueueUnmapMemObject"`
+
 	EnqueueReadBufferRect  dynlib.Func `c:"clEnqueueReadBufferRect"`
 	EnqueueWriteBufferRect dynlib.Func `c:"clEnqueueWriteBufferRect"`
 	EnqueueCopyBufferRect  dynlib.Func `c:"clEnqueueCopyBufferRect"`
@@ -135,6 +138,9 @@ const (
 	memAssociatedMemObject = 0x1107
 	memOffset              = 0x1108
 	bufferCreateTypeRegion = 0x1220
+
+	mapRead  = 1 << 0
+	mapWrite = 1 << 1
 
 	programBinarySizes = 0x1165
 	programBinaries    = 0x1166

@@ -198,6 +198,28 @@ func TestLaunchesInFlightKeepTheirOwnLongArguments(t *testing.T) {
 	}
 }
 
+// On PoCL the host does the large ones, between commands that do the small ones.
+func TestLargeAndSmallCopiesKeepTheirOrder(t *testing.T) {
+	const n = 300_001
+	dev := open(t)
+	a, err := acc.Alloc[int32](dev, 2*n)
+	must(t, err)
+	b, err := acc.Alloc[int32](dev, 2*n)
+	must(t, err)
+	want, got := slices.Repeat([]int32{7}, 2*n), make([]int32, 2*n)
+	for i := range n {
+		want[i] = int32(i)
+	}
+	must(t, run(t, dev, queue.Fill(a, 7), queue.Upload(a.Slice(1, n+1), want[:n]), queue.Fill(a.Slice(5, 6), -1),
+		queue.Copy(b, a), queue.Copy(b.Slice(n+1, 2*n), b.Slice(0, n-1)), queue.Fill(b.Slice(n, n+1), -2), queue.Download(got, b)))
+	copy(want[1:], want[:n])
+	want[0], want[5], want[n] = 7, -1, -2
+	copy(want[n+1:], want)
+	if !slices.Equal(got, want) {
+		t.Error("the copies have left other values than Go's")
+	}
+}
+
 func TestOutOfMemoryLeavesTheDeviceUsable(t *testing.T) {
 	dev := open(t)
 	_, err := acc.Alloc[byte](dev, 1<<50)
