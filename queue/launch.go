@@ -69,7 +69,6 @@ func newLaunch(n int, exact bool, k kernel.Kernel) *task {
 		l.err = fmt.Errorf("%d blocks are too many: the limit is %d", n, math.MaxInt32)
 	}
 	l.views = make([]backend.View, len(l.binding.Views))
-	l.buffers = make([]*device.Buffer, 0, len(l.views))
 	for i, v := range l.binding.Views {
 		if b, ok := v.Owner.(*device.Buffer); ok {
 			l.uses(b)

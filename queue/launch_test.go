@@ -117,6 +117,14 @@ func TestEnqueueingAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestACopyIsBuiltInOneAllocation(t *testing.T) {
+	dev := open(t, "serial")
+	x, y := alloc(t, dev, 1), alloc(t, dev, 1)
+	if n := testing.AllocsPerRun(100, func() { queue.Copy(x, y) }); n > 1 {
+		t.Errorf("it takes %v", n)
+	}
+}
+
 func BenchmarkLaunch(b *testing.B) {
 	for _, c := range []struct {
 		name     string

@@ -32,9 +32,10 @@ var zeroTask = &task{work: hostFunc(nil), err: errors.New("it is the zero Task")
 type task struct {
 	work    work
 	class   class
-	site    [1]uintptr       // the call that made it
-	err     error            // why it can never run
-	buffers []*device.Buffer // distinct
+	site    [1]uintptr        // the call that made it
+	err     error             // why it can never run
+	buffers []*device.Buffer  // distinct
+	few     [4]*device.Buffer // room for buffers, which spares most tasks an allocation
 }
 
 // A work is what one kind of task does.
@@ -67,6 +68,9 @@ func made(t *task) Task {
 
 // uses notes that the task needs a buffer, which may be nil.
 func (t *task) uses(b *device.Buffer) {
+	if t.buffers == nil {
+		t.buffers = t.few[:0]
+	}
 	if b != nil && !slices.Contains(t.buffers, b) {
 		t.buffers = append(t.buffers, b)
 	}
