@@ -6,6 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
@@ -113,7 +114,7 @@ func (c *translator) assignAll(targets []ast.Expr, define bool, evaluate func() 
 			continue
 		}
 		if id, ok := e.(*ast.Ident); ok && define {
-			fresh[i] = c.fn.pkg.info.Defs[id]
+			fresh[i] = c.fn.info.Defs[id]
 		}
 		if fresh[i] == nil {
 			places[i] = c.place(e)
@@ -130,7 +131,7 @@ func (c *translator) assignAll(targets []ast.Expr, define bool, evaluate func() 
 
 // assignBig copies a big value with no snapshot between, and reports whether it did.
 func (c *translator) assignBig(lhs, rhs ast.Expr) bool {
-	if !c.typeOf(lhs).isBig() || !c.fn.pkg.info.Types[rhs].Addressable() {
+	if !c.typeOf(lhs).isBig() || !c.fn.info.Types[rhs].Addressable() {
 		return false
 	}
 	to, from := c.place(lhs), c.place(rhs)
@@ -167,12 +168,17 @@ func (c *translator) selfCombination(lhs, rhs ast.Expr) (op token.Token, self in
 	if operands == nil || !c.typeOf(lhs).plain {
 		return op, 0, nil
 	}
-	text := types.ExprString(ast.Unparen(lhs))
-	self = slices.IndexFunc(operands, func(e ast.Expr) bool { return types.ExprString(ast.Unparen(e)) == text })
+	self = slices.IndexFunc(operands, func(e ast.Expr) bool { return sameText(lhs, e) })
 	if self < 0 || self > 0 && op == token.SUB {
 		return op, 0, nil
 	}
 	return op, self, operands
+}
+
+// sameText reports whether two expressions are spelt alike.
+func sameText(a, b ast.Expr) bool {
+	a, b = ast.Unparen(a), ast.Unparen(b)
+	return reflect.TypeOf(a) == reflect.TypeOf(b) && types.ExprString(a) == types.ExprString(b)
 }
 
 // assignLogical translates x = x || y, where items share x, as "if !x && y { x =

@@ -14,7 +14,7 @@ func (c *translator) builtinName(e *ast.CallExpr) string {
 		fun = s.Sel
 	}
 	if id, ok := fun.(*ast.Ident); ok {
-		if b, ok := c.fn.pkg.info.Uses[id].(*types.Builtin); ok {
+		if b, ok := c.fn.info.Uses[id].(*types.Builtin); ok {
 			return b.Name()
 		}
 	}

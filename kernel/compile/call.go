@@ -22,7 +22,7 @@ func (c *translator) closureOf(x value) callee {
 
 // functionNamed returns the package-level function that e names, if it does.
 func (c *translator) functionNamed(e ast.Expr) *instance {
-	info := c.fn.pkg.info
+	info := c.fn.info
 	switch e := e.(type) {
 	case *ast.ParenExpr:
 		return c.functionNamed(e.X)
@@ -43,7 +43,7 @@ func (c *translator) functionNamed(e ast.Expr) *instance {
 func (c *translator) callExpr(e *ast.CallExpr) []value {
 	c.typeAndValue(e)
 	fun := ast.Unparen(e.Fun)
-	if c.fn.pkg.info.Types[fun].IsType() {
+	if c.fn.info.Types[fun].IsType() {
 		return []value{c.conversion(e)}
 	}
 	if name := c.builtinName(e); name != "" {
@@ -87,14 +87,14 @@ func (c *translator) pack(values []value, t *typ) value {
 }
 
 func (c *translator) isMethodValue(e *ast.SelectorExpr) bool {
-	sel := c.fn.pkg.info.Selections[e]
+	sel := c.fn.info.Selections[e]
 	return sel != nil && sel.Kind() == types.MethodVal
 }
 
 func (c *translator) methodOf(e *ast.SelectorExpr) callee {
 	receiver := c.place(e.X)
 	c.at(e.Sel.Pos())
-	return c.method(receiver, c.fn.pkg.info.Uses[e.Sel].Pkg(), e.Sel.Name)
+	return c.method(receiver, c.fn.info.Uses[e.Sel].Pkg(), e.Sel.Name)
 }
 
 // method binds a method, as seen from package from, to its receiver.
@@ -166,19 +166,19 @@ func (c *translator) invoke(fn *instance, args []value) []value {
 			return results
 		}
 	}
-	if fn.decl == nil || fn.decl.Body == nil {
+	if fn.decl.Body == nil {
 		c.refuseProblemOnLine(fn.fn.Pos())
 		c.refuse("function "+fn.fn.Name()+" has no body in Go", "write it in the kernel language")
 	}
 	if c.depth == 0 {
 		c.refuseLostResult(fn)
 	}
-	return c.memoised(fn, args, func() []value { return c.inline(frame{fn: fn}, fn.fn.Signature(), fn.decl.Body, args) })
+	return c.memoised(fn, args, func() []value { return c.inline(frame{fn: fn}, fn.sig, fn.decl.Body, args) })
 }
 
 func (c *translator) funcLit(e *ast.FuncLit) *closure {
 	lexical := frame{fn: c.fn, names: c.names}
-	sig := c.fn.pkg.info.TypeOf(e).(*types.Signature)
+	sig := c.fn.info.TypeOf(e).(*types.Signature)
 	return &closure{func(args []value) []value { return c.inline(lexical, sig, e.Body, args) }}
 }
 

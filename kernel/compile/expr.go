@@ -12,9 +12,9 @@ import (
 
 // typeAndValue returns what the checker found for e, which must be valid.
 func (c *translator) typeAndValue(e ast.Expr) types.TypeAndValue {
-	tv := c.fn.pkg.info.Types[e]
+	tv := c.fn.info.Types[e]
 	if tv.Type == nil { // as for the left side of an assignment
-		tv.Type = c.fn.pkg.info.TypeOf(e)
+		tv.Type = c.fn.info.TypeOf(e)
 	}
 	if tv.Type == nil || tv.Type == types.Typ[types.Invalid] || tv.Value != nil && tv.Value.Kind() == constant.Unknown {
 		c.refuseInvalid(e)
@@ -35,7 +35,7 @@ func (c *translator) evalAll(list ...ast.Expr) []value {
 	if len(list) == 1 {
 		switch e := ast.Unparen(list[0]).(type) {
 		case *ast.CallExpr:
-			if c.fn.pkg.info.Types[e].Value == nil {
+			if c.fn.info.Types[e].Value == nil {
 				return c.callExpr(e)
 			}
 		case *ast.TypeAssertExpr:
@@ -99,7 +99,7 @@ func (c *translator) eval(e ast.Expr) value {
 		if t.kind != funcKind {
 			break
 		}
-		if sel := c.fn.pkg.info.Selections[e]; sel != nil && sel.Kind() != types.FieldVal {
+		if sel := c.fn.info.Selections[e]; sel != nil && sel.Kind() != types.FieldVal {
 			return single(t, c.methodValue(e, sel))
 		}
 	}
@@ -116,7 +116,7 @@ func (c *translator) place(e ast.Expr) place {
 
 // locate is place for an expression that is neither a constant nor a function's name.
 func (c *translator) locate(e ast.Expr) place {
-	info := c.fn.pkg.info
+	info := c.fn.info
 	switch e := e.(type) {
 	case *ast.ParenExpr:
 		return c.place(e.X)

@@ -68,10 +68,11 @@ func (l *library) comparedConstants(home *types.Package) []constant.Value {
 		if p == nil || pkg.Path() == kernelPath || builtinFiles[pkg.Path()] != "" {
 			continue
 		}
-		for _, decl := range slices.SortedFunc(maps.Values(p.funcs), func(a, b *ast.FuncDecl) int { return int(a.Pos() - b.Pos()) }) {
-			for node := range ast.Preorder(decl) {
+		for _, pos := range slices.Sorted(maps.Keys(p.funcs)) {
+			f := importer{l}.checkBody(p, p.funcs[pos])
+			for node := range ast.Preorder(f.decl) {
 				for _, e := range comparands(node) {
-					if x := p.info.Types[e].Value; x != nil && !seen[x.ExactString()] {
+					if x := f.info.Types[e].Value; x != nil && !seen[x.ExactString()] {
 						seen[x.ExactString()], own.compared = true, append(own.compared, x)
 					}
 				}

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"go/ast"
 	"go/types"
 	"slices"
 	"strings"
@@ -10,10 +9,9 @@ import (
 
 // An instance is a function or method together with its type arguments.
 type instance struct {
-	lib  *library
-	pkg  *sourcePackage
-	fn   *types.Func
-	decl *ast.FuncDecl
+	*function
+	lib *library
+	fn  *types.Func
 	// name is "path.Func" or "path.Type.Method", and set only for library code,
 	// whose instructions and refusals take the position of the call.
 	name string
@@ -35,15 +33,16 @@ func (l *library) instance(fn *types.Func, args []*typ) *instance {
 			return in
 		}
 	}
-	path, sig := fn.Pkg().Path(), fn.Signature()
+	path := fn.Pkg().Path()
+	f := importer{l}.checkBody(l.packages[path], l.packages[path].funcs[fn.Pos()])
 	in := &instance{
-		lib: l, pkg: l.packages[path], fn: fn, decl: l.packages[path].funcs[fn], args: args,
-		params: slices.AppendSeq(slices.Collect(sig.RecvTypeParams().TypeParams()), sig.TypeParams().TypeParams()),
+		function: f, lib: l, fn: fn, args: args,
+		params: slices.AppendSeq(slices.Collect(f.sig.RecvTypeParams().TypeParams()), f.sig.TypeParams().TypeParams()),
 		locals: map[*types.Named]*types.Named{},
 	}
 	if (path == kernelPath || builtinFiles[path] != "") && !strings.HasSuffix(l.fset.File(fn.Pos()).Name(), "_test.go") {
 		in.name = fn.Pkg().Name() + "."
-		if sig.Recv() != nil {
+		if f.sig.Recv() != nil {
 			in.name += receiverOf(fn).Obj().Name() + "."
 		}
 		in.name += fn.Name()

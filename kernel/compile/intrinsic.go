@@ -40,7 +40,7 @@ func (c *translator) intrinsic(fn *instance, args []value) ([]value, bool) {
 		c.lastFence = c.emit(c.b.New(ir.Fence, ir.Void)).ID
 		return nil, true
 	}
-	if results := fn.fn.Signature().Results(); results.Len() == 1 {
+	if results := fn.sig.Results(); results.Len() == 1 {
 		if x := c.intrinsicValue(fn, fn.resolve(results.At(0).Type()), args); x.t != nil {
 			return []value{x}, true
 		}
@@ -66,7 +66,7 @@ func (c *translator) intrinsicValue(fn *instance, t *typ, args []value) value {
 		return single(t, c.op(op, c.numbers(args)...))
 	}
 	if op, ok := atomicOps[fn.name]; ok {
-		return single(t, c.atomic(op, c.deref(c.coerce(args[0], fn.resolve(fn.fn.Signature().Params().At(0).Type()))), c.numbers(args[1:])))
+		return single(t, c.atomic(op, c.deref(c.coerce(args[0], fn.resolve(fn.sig.Params().At(0).Type()))), c.numbers(args[1:])))
 	}
 	switch fn.name {
 	case "kernel.Block.Index":

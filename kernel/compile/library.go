@@ -24,7 +24,7 @@ type library struct {
 	known     sync.Map // types.Type to *typ
 	reflected sync.Map // reflect.Type to *typ
 
-	mu        sync.Mutex // guards the rest, and the locals of each instance
+	mu        sync.Mutex // guards the rest, the locals of each instance, and a function until it has been checked
 	packages  map[string]*sourcePackage
 	problems  []problem // only ever appended to
 	spelled   map[string][]*typ

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"math"
+	"slices"
 
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
@@ -246,7 +247,7 @@ func (c *translator) countedCondition(s *ast.ForStmt) *ast.BinaryExpr {
 	if !ok || init.Tok != token.DEFINE || len(init.Lhs) != 1 || c.names == nil || !c.names.v.t.scalar.IsInt() {
 		return nil
 	}
-	info := c.fn.pkg.info
+	info := c.fn.info
 	isIndex := func(e ast.Expr) bool {
 		id, ok := e.(*ast.Ident)
 		return ok && info.Uses[id] == c.names.object
@@ -308,6 +309,7 @@ func (c *translator) generalFor(s *ast.ForStmt, t *jumpTarget, outer *name) {
 		}
 	}
 	c.at(s.Pos())
+	c.foreseeStep(u.facts, s.Post, outer)
 	u.roll(c.b.New(ir.Loop, ir.Void), func(j *join) {
 		t.exit = j
 		c.branch(c.op(ir.Not, condition()), func() { c.leave(j) }, nil)
@@ -318,6 +320,26 @@ func (c *translator) generalFor(s *ast.ForStmt, t *jumpTarget, outer *name) {
 			c.optional(s.Post)
 		}
 	})
+}
+
+// foreseeStep has a loop carry the variable of its own that post steps. A pass
+// that had to find that out would take it for a constant, and so might learn
+// nothing of most of the body, or of what follows the loop.
+func (c *translator) foreseeStep(loop *site, post ast.Stmt, outer *name) {
+	var target ast.Expr
+	switch post := post.(type) {
+	case *ast.IncDecStmt:
+		target = post.X
+	case *ast.AssignStmt:
+		target = post.Lhs[0]
+	}
+	id, _ := target.(*ast.Ident)
+	for n := c.names; n != outer; n = n.outer {
+		stepped := siteCell{n.v.site, 0}
+		if n.object == c.fn.info.Uses[id] && n.v.t.kind == scalarKind && n.v.homes == nil && !slices.Contains(loop.changes, stepped) {
+			loop.changes = append(loop.changes, stepped)
+		}
+	}
 }
 
 // forecast returns how often a loop runs if its body leaves the condition alone.

@@ -58,7 +58,7 @@ func (c *translator) iterator(op ir.Op, t, item *typ, bounds ...*ir.Instr) value
 // checkBox has package kernel check the bounds of two or three axes.
 func (c *translator) checkBox(bounds []*ir.Instr) {
 	check := c.lib.instance(c.importPackage(kernelPath).Scope().Lookup("checkBox").(*types.Func), nil)
-	corner := c.lib.typ(check.fn.Signature().Params().At(0).Type())
+	corner := c.lib.typ(check.sig.Params().At(0).Type())
 	b := slices.Concat(bounds, []*ir.Instr{c.int(0), c.int(1)})
 	c.invoke(check, []value{{t: corner, leaves: []leaf{b[0], b[2], b[4]}}, {t: corner, leaves: []leaf{b[1], b[3], b[5]}}})
 }

@@ -66,7 +66,7 @@ func (c *translator) rangeOperand(e ast.Expr, t *typ, wantsValue bool) slice {
 
 func (c *translator) hasCall(e ast.Expr) bool {
 	for node := range ast.Preorder(e) {
-		if call, ok := node.(*ast.CallExpr); ok && !c.fn.pkg.info.Types[call.Fun].IsType() {
+		if call, ok := node.(*ast.CallExpr); ok && !c.fn.info.Types[call.Fun].IsType() {
 			return true
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // and uses it nowhere else. The receiver is a copy, so the author, who meant the
 // field to carry a result, would find it unchanged.
 func (c *translator) refuseLostResult(run *instance) {
-	info, receiver := run.pkg.info, run.fn.Signature().Recv()
+	info, receiver := run.info, run.sig.Recv()
 	var assigned []*ast.SelectorExpr
 	uses := map[types.Object]int{} // of the receiver and its fields, less those that are accounted for
 	for node := range ast.Preorder(run.decl.Body) {
@@ -26,7 +26,7 @@ func (c *translator) refuseLostResult(run *instance) {
 			if field := heldField(info, receiver, target); field != nil {
 				assigned = append(assigned, field)
 				for _, e := range append(operands, target) {
-					if types.ExprString(e) == types.ExprString(target) {
+					if sameText(e, target) {
 						uses[info.Uses[field.Sel]]--
 					}
 				}

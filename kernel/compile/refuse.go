@@ -31,8 +31,8 @@ func (c *translator) refuseInvalid(e ast.Node) {
 	c.at(e.Pos())
 	c.refuseProblem(e.Pos(), e.End())
 	for node := range ast.Preorder(e) {
-		if id, ok := node.(*ast.Ident); ok && c.fn.pkg.info.Uses[id] != nil {
-			c.refuseProblemOnLine(c.fn.pkg.info.Uses[id].Pos())
+		if id, ok := node.(*ast.Ident); ok && c.fn.info.Uses[id] != nil {
+			c.refuseProblemOnLine(c.fn.info.Uses[id].Pos())
 		}
 	}
 	c.refuse("this expression depends on a package that is not registered", "keep it to host code, or call kernel.Register in that package")

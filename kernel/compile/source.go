@@ -3,18 +3,14 @@ package compile
 import (
 	"embed"
 	"errors"
-	"fmt"
 	"go/ast"
 	"go/build"
-	"go/constant"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"io"
 	"io/fs"
 	"os"
 	"reflect"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -36,127 +32,10 @@ var builtinFiles = map[string]string{
 
 var kernelPath = reflect.TypeFor[kernel.Block]().PkgPath()
 
-type sourcePackage struct {
-	types    *types.Package // nil until it has been checked
-	info     *types.Info
-	funcs    map[*types.Func]*ast.FuncDecl
-	compared []constant.Value // found when a guess first needs them
-}
-
-// A problem is a place in the source that only host code may reach.
-type problem struct {
-	pos               token.Pos
-	construct, remedy string
-}
-
 var (
 	errUnregistered = errors.New("not registered")
 	errNoFiles      = errors.New("registered no files")
 )
-
-// importPackage returns a package, which it checks the first time.
-func (l *library) importPackage(path string) (*types.Package, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return importer{l}.Import(path)
-}
-
-// An importer is a library whose lock is held.
-type importer struct{ *library }
-
-// Import implements [types.Importer]. The checker carries on without a package
-// that fails, and gives whatever comes from it an invalid type.
-func (l importer) Import(path string) (*types.Package, error) {
-	if path == "unsafe" {
-		return types.Unsafe, nil
-	}
-	if p := l.packages[path]; p != nil {
-		if p.types == nil {
-			return nil, errors.New("import cycle")
-		}
-		return p.types, nil
-	}
-	files, err := l.parse(path)
-	if err != nil {
-		return nil, err
-	}
-	p := &sourcePackage{funcs: map[*types.Func]*ast.FuncDecl{}, info: &types.Info{
-		Types:      map[ast.Expr]types.TypeAndValue{},
-		Instances:  map[*ast.Ident]types.Instance{},
-		Defs:       map[*ast.Ident]types.Object{},
-		Uses:       map[*ast.Ident]types.Object{},
-		Implicits:  map[ast.Node]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{},
-	}}
-	l.packages[path] = p
-	l.check(p, path, files)
-	return p.types, nil
-}
-
-func (l importer) check(p *sourcePackage, path string, files []*ast.File) {
-	config := types.Config{
-		Importer: l, Sizes: sizes, FakeImportC: true, DisableUnusedImportCheck: true,
-		Error: func(err error) {
-			if e, ok := errors.AsType[types.Error](err); ok && !e.Soft {
-				construct, remedy := e.Msg, "kernels see only part of math, math/bits, math/cmplx, iter and cmp, and only the files that are registered with the pattern *.go"
-				if path, ok := versionedImport(files, e.Msg); ok {
-					construct, remedy = unregistered(path)
-				}
-				l.problems = append(l.problems, problem{e.Pos, construct, remedy})
-			}
-		},
-	}
-	p.types, _ = config.Check(path, l.fset, files, p.info) // its errors have gone to config.Error
-	for _, file := range files {
-		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok {
-				if fn, ok := p.info.Defs[decl.Name].(*types.Func); ok {
-					p.funcs[fn] = decl
-				}
-			}
-		}
-	}
-	for id, obj := range p.info.Uses {
-		if name, ok := obj.(*types.PkgName); ok && name.Imported() != types.Unsafe && l.packages[name.Imported().Path()] == nil {
-			construct, remedy := unregistered(name.Imported().Path())
-			l.problems = append(l.problems, problem{id.Pos(), construct, remedy})
-		}
-	}
-}
-
-// counterparts says what a kernel has in place of a standard package.
-var counterparts = map[string]string{
-	"fmt":          "use kernel.Printf, or panic with a constant string",
-	"errors":       "panic with a constant string, which becomes the launch's error",
-	"math/rand":    "use package kernel/rand",
-	"math/rand/v2": "use package kernel/rand",
-	"sync":         "use a reduction, or kernel.AtomicAdd and its kin",
-	"sync/atomic":  "use kernel.AtomicAdd and its kin",
-	"slices":       "write the loop; package acc/algo has algorithms for whole buffers",
-}
-
-// versionedImport returns the import, ending in a major version, that an error calls undefined.
-// The checker names a package that it cannot import after the last element of its path.
-func versionedImport(files []*ast.File, message string) (path string, ok bool) {
-	for _, file := range files {
-		for _, spec := range file.Imports {
-			if m := majorVersion.FindStringSubmatch(spec.Path.Value); m != nil && message == "undefined: "+m[2] {
-				return m[1], true
-			}
-		}
-	}
-	return "", false
-}
-
-var majorVersion = regexp.MustCompile(`^"(.*/(\w+)/v\d+)"$`)
-
-func unregistered(path string) (construct, remedy string) {
-	if remedy, ok := counterparts[path]; ok {
-		return "package " + path + " is for host code", remedy
-	}
-	return fmt.Sprintf("package %s is not registered", path),
-		"keep it to host code or, if it is yours, add to it:\n\n\t//go:embed *.go\n\tvar source embed.FS\n\n\tfunc init() { kernel.Register(source) }"
-}
 
 // parse returns the files of a package that were built into this program.
 func (l importer) parse(path string) ([]*ast.File, error) {
@@ -251,26 +130,7 @@ func (l importer) parseFile(read func(string) ([]byte, error), name string) (*as
 	if err != nil {
 		return nil, err
 	}
-	file, err := parser.ParseFile(l.fset, name, text, parser.SkipObjectResolution)
-	if err != nil {
-		return nil, err
-	}
-	for _, decl := range file.Decls {
-		if decl, ok := decl.(*ast.FuncDecl); ok && isHostOnly(decl) {
-			decl.Body = nil
-		}
-	}
-	return file, nil
-}
-
-// isHostOnly spares the checker the functions that no kernel can call.
-func isHostOnly(decl *ast.FuncDecl) bool {
-	params := decl.Type.Params.List
-	if len(params) == 0 {
-		return decl.Recv == nil && (decl.Name.Name == "main" || decl.Name.Name == "init")
-	}
-	first := strings.TrimPrefix(types.ExprString(params[0].Type), "*")
-	return first == "context.Context" || strings.HasPrefix(first, "testing.")
+	return parser.ParseFile(l.fset, name, text, parser.SkipObjectResolution)
 }
 
 // buildSettings returns the constraints that this program was built under, and

@@ -3,7 +3,6 @@ package compile
 import (
 	"embed"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -52,15 +51,17 @@ func TestAMissingEmbedLineIsToldApart(t *testing.T) {
 }
 
 func TestBuiltInPackagesHaveNoErrors(t *testing.T) {
+	lib := newLibrary(nil)
 	for path := range builtinFiles {
-		if _, err := program.importPackage(path); err != nil {
-			t.Error(err)
+		if _, err := lib.importPackage(path); err != nil {
+			t.Fatal(err)
+		}
+		for _, f := range lib.packages[path].funcs {
+			importer{lib}.checkBody(lib.packages[path], f)
 		}
 	}
-	for _, p := range program.problemsSoFar() {
-		if pos := program.position(p.pos); slices.Contains(slices.Collect(maps.Values(builtinFiles)), pos.File) {
-			t.Errorf("%v: %s", pos, p.construct)
-		}
+	for _, p := range lib.problems {
+		t.Errorf("%v: %s", lib.position(p.pos), p.construct)
 	}
 }
 

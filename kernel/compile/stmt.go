@@ -88,7 +88,7 @@ func (c *translator) declStmt(s *ast.DeclStmt) {
 			values = c.evalAll(spec.Values...)
 		}
 		for i, id := range spec.Names {
-			c.declare(c.fn.pkg.info.Defs[id], values[i])
+			c.declare(c.fn.info.Defs[id], values[i])
 		}
 	}
 }
@@ -165,7 +165,7 @@ func (c *translator) typeSwitchStmt(s *ast.TypeSwitchStmt, label string) {
 		if clause == nil {
 			return
 		}
-		if object := c.fn.pkg.info.Implicits[clause]; object != nil {
+		if object := c.fn.info.Implicits[clause]; object != nil {
 			if t := c.fn.resolve(object.Type()); t.kind != interfaceKind {
 				x, _ = c.assert(x, t)
 			}

@@ -96,7 +96,9 @@ func (c *translator) newVariable(name string, pos token.Pos, x value) *variable 
 		v.homes = []home{{whole, c.zeroedArray(name, pos, x.t)}}
 	default:
 		c.spendCells(x.t.slots)
-		v.cells = slices.Clone(c.flatten(x).leaves)
+		if v.cells = slices.Clone(x.leaves); x.leaves == nil {
+			v.cells = c.flatten(x).leaves
+		}
 		v.nameLeaves(x)
 		for _, s := range v.site.inMemory {
 			h := home{s, c.zeroedArray(name, pos, s.root)}
@@ -128,7 +130,7 @@ func (v *variable) nameLeaves(x value) {
 func (v *variable) String() string { return cmp.Or(v.name, "a value") }
 
 func (c *translator) lookup(id *ast.Ident) *variable {
-	object := c.fn.pkg.info.Uses[id]
+	object := c.fn.info.Uses[id]
 	for n := c.names; n != nil; n = n.outer {
 		if n.object == object {
 			return n.v
