@@ -12,31 +12,30 @@ type Builder struct {
 	// Pos is given to each new instruction.
 	Pos Pos
 
-	open  []openBody // the innermost last
-	known map[expr]*Instr
-}
-
-type openBody struct {
+	// The open bodies lie end to end, so that Splice moves nothing.
 	instrs []*Instr
-	exprs  []expr // the keys of Builder.known that this body added
+	exprs  []expr      // the keys of known, in the order in which they were added
+	open   []bodyStart // the innermost last
+	known  map[expr]*Instr
 }
 
+type bodyStart struct{ instrs, exprs int }
+
+// An expr is a pure operation, its type and the IDs of its operands. Like a
+// leaf, it has no padding and no pointers, and so is quick to hash.
 type expr struct {
-	op   Op
-	typ  Type
-	args [3]*Instr
+	op, typ uint16
+	args    [3]int32
 }
 
 type leaf struct {
-	op   Op
-	typ  Type
-	bits uint64
-	mem  *Memory
+	op, typ uint32
+	bits    uint64 // of a Len, the view's Index
 }
 
 // NewBuilder returns a builder with one open body.
 func NewBuilder(k *Kernel) *Builder {
-	return &Builder{Kernel: k, open: make([]openBody, 1), known: map[expr]*Instr{}}
+	return &Builder{Kernel: k, open: make([]bodyStart, 1), known: map[expr]*Instr{}}
 }
 
 // Restart empties the kernel's Body and returns a builder for a new one. IDs
@@ -47,25 +46,21 @@ func Restart(k *Kernel) *Builder {
 }
 
 // Open starts a body nested in the current one.
-func (b *Builder) Open() { b.open = append(b.open, openBody{}) }
+func (b *Builder) Open() { b.open = append(b.open, bodyStart{len(b.instrs), len(b.exprs)}) }
 
 // Close ends the innermost body and returns its instructions.
 func (b *Builder) Close() []*Instr {
 	top := b.open[len(b.open)-1]
-	b.open = b.open[:len(b.open)-1]
-	for _, e := range top.exprs {
+	for _, e := range b.exprs[top.exprs:] {
 		delete(b.known, e)
 	}
-	return top.instrs
+	body := slices.Clone(b.instrs[top.instrs:])
+	b.instrs, b.exprs, b.open = b.instrs[:top.instrs], b.exprs[:top.exprs], b.open[:len(b.open)-1]
+	return body
 }
 
 // Splice ends the innermost body by making its instructions part of the one around it.
-func (b *Builder) Splice() {
-	inner, outer := b.open[len(b.open)-1], &b.open[len(b.open)-2]
-	b.open = b.open[:len(b.open)-1]
-	outer.instrs = append(outer.instrs, inner.instrs...)
-	outer.exprs = append(outer.exprs, inner.exprs...)
-}
+func (b *Builder) Splice() { b.open = b.open[:len(b.open)-1] }
 
 // New returns an instruction that is in no body yet.
 func (b *Builder) New(op Op, t Type, args ...*Instr) *Instr {
@@ -75,20 +70,19 @@ func (b *Builder) New(op Op, t Type, args ...*Instr) *Instr {
 
 // Emit appends in to the innermost body, as it is, and returns it.
 func (b *Builder) Emit(in *Instr) *Instr {
-	top := &b.open[len(b.open)-1]
-	top.instrs = append(top.instrs, in)
+	b.instrs = append(b.instrs, in)
 	return in
 }
 
-func (b *Builder) leaf(key leaf, r Range) *Instr {
-	k := b.Kernel
+func (b *Builder) leaf(op Op, t Type, bits uint64, r Range) *Instr {
+	k, key := b.Kernel, leaf{uint32(op), uint32(t), bits}
 	if k.leaves == nil {
 		k.leaves = map[leaf]*Instr{}
 	}
 	in := k.leaves[key]
 	if in == nil {
-		in = b.New(key.op, key.typ)
-		in.Bits, in.Mem, in.Range, in.Pos = key.bits, key.mem, r, Pos{}
+		in = b.New(op, t)
+		in.Bits, in.Range, in.Pos = bits, r, Pos{}
 		k.leaves[key] = in
 	}
 	return in
@@ -97,7 +91,7 @@ func (b *Builder) leaf(key leaf, r Range) *Instr {
 // Const returns the constant of type t that has the low bits of bits.
 func (b *Builder) Const(t Type, bits uint64) *Instr {
 	bits = t.Wrap(bits)
-	return b.leaf(leaf{op: Const, typ: t, bits: bits}, Range{int64(bits), int64(bits)})
+	return b.leaf(Const, t, bits, Range{int64(bits), int64(bits)})
 }
 
 // Int returns an Int64 constant.
@@ -114,7 +108,7 @@ func (b *Builder) Bool(x bool) *Instr {
 // Arg returns the value of Kernel.Scalars[i].
 func (b *Builder) Arg(i int) *Instr {
 	t := b.Kernel.Scalars[i].Type
-	return b.leaf(leaf{op: Arg, typ: t, bits: uint64(i)}, t.Range())
+	return b.leaf(Arg, t, uint64(i), t.Range())
 }
 
 // MaxLen bounds the length of a view: no processor addresses more bytes.
@@ -126,17 +120,19 @@ func (b *Builder) Len(view *Memory) *Instr {
 	if b.Kernel.Wide {
 		longest = MaxLen
 	}
-	return b.leaf(leaf{op: Len, typ: Int64, mem: view}, Range{0, longest})
+	in := b.leaf(Len, Int64, uint64(view.Index), Range{0, longest})
+	in.Mem = view
+	return in
 }
 
 // BlockIndex returns the number of the block.
 func (b *Builder) BlockIndex() *Instr {
-	return b.leaf(leaf{op: BlockIndex, typ: Int64}, Range{0, math.MaxInt32 - 1})
+	return b.leaf(BlockIndex, Int64, 0, Range{0, math.MaxInt32 - 1})
 }
 
 // BlockCount returns the number of blocks in the launch.
 func (b *Builder) BlockCount() *Instr {
-	return b.leaf(leaf{op: BlockCount, typ: Int64}, Range{1, math.MaxInt32})
+	return b.leaf(BlockCount, Int64, 0, Range{1, math.MaxInt32})
 }
 
 // Op returns the value of a pure operation other than Convert and Bitcast.
@@ -149,11 +145,17 @@ func (b *Builder) Op(op Op, args ...*Instr) *Instr {
 
 // Pure returns the value of any pure operation, whose result has type t.
 func (b *Builder) Pure(op Op, t Type, args ...*Instr) *Instr {
-	key := expr{op: op, typ: t}
-	n := copy(key.args[:], args)
-	args = key.args[:n]
+	var own [3]*Instr
+	args = own[:copy(own[:], args)]
+	if folded := b.fold(op, t, args); folded != nil {
+		return folded
+	}
 	if op.Commutes() && args[1].Op != Const && (args[0].Op == Const || args[0].ID > args[1].ID) {
 		args[0], args[1] = args[1], args[0]
+	}
+	key := expr{op: uint16(op), typ: uint16(t)}
+	for i, a := range args {
+		key.args[i] = int32(a.ID)
 	}
 	if in := b.known[key]; in != nil {
 		return in
@@ -167,9 +169,7 @@ func (b *Builder) Pure(op Op, t Type, args ...*Instr) *Instr {
 	}
 	in := b.Emit(b.New(op, t, slices.Clone(args)...))
 	in.Range = r
-	b.known[key] = in
-	top := &b.open[len(b.open)-1]
-	top.exprs = append(top.exprs, key)
+	b.known[key], b.exprs = in, append(b.exprs, key)
 	return in
 }
 

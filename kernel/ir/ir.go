@@ -69,18 +69,18 @@ type Print struct {
 // An Instr is an operation and the value that it yields. [Op] says which
 // fields each operation uses.
 type Instr struct {
-	ID   int // unique in the kernel, and small enough to index a slice
-	Op   Op
-	Type Type
-	Args []*Instr
+	ID      int // unique in the kernel, and small enough to index a slice
+	Op      Op
+	Type    Type
+	Combine Op
+	Args    []*Instr
 
 	// Bits is the value of a Const, or the number of an Arg. Signed integers are
 	// sign-extended; all else is zero-extended, a float as its IEEE 754 bits.
-	Bits    uint64
-	Combine Op
-	Mem     *Memory
-	Fault   *Fault
-	Target  *Instr
+	Bits   uint64
+	Mem    *Memory
+	Fault  *Fault
+	Target *Instr
 
 	Params, Results []*Instr
 	Body, Else      []*Instr

@@ -6,17 +6,23 @@ import (
 	"slices"
 )
 
+// fold returns the value of a pure operation on constants, or else nil.
+func (b *Builder) fold(op Op, t Type, args []*Instr) *Instr {
+	var v [3]uint64
+	for i, a := range args {
+		if a.Op != Const {
+			return nil
+		}
+		v[i] = a.Bits
+	}
+	return b.Const(t, Eval(op, t, args[0].Type, v[0], v[1], v[2]))
+}
+
 // simplify returns a simpler form of a pure operation, or nil. Every rule is
 // exact. A constant operand of a commutative operation is the second.
 func (b *Builder) simplify(op Op, t Type, args []*Instr) *Instr {
 	x := args[0]
 	switch {
-	case !slices.ContainsFunc(args, func(a *Instr) bool { return a.Op != Const }):
-		var v [3]uint64
-		for i, a := range args {
-			v[i] = a.Bits
-		}
-		return b.Const(t, Eval(op, t, x.Type, v[0], v[1], v[2]))
 	case op == Select:
 		return b.simplifySelect(x, args[1], args[2])
 	case op == Convert:

@@ -12,7 +12,7 @@ import (
 // stored values. The copy has dense IDs.
 func rebuild(k *ir.Kernel) {
 	r := rebuilder{old: newTree(k), copies: make([]*ir.Instr, k.IDs), memory: newContents(k)}
-	r.exits, r.decided = make([][]*ir.Instr, k.IDs), map[*ir.Instr]decision{}
+	r.exits, r.decided = map[int][]*ir.Instr{}, map[*ir.Instr]decision{}
 	body := k.Body
 	r.Builder = ir.Restart(k)
 	if end := r.body(body); end != nil && end.Op == ir.Fail {
@@ -25,8 +25,8 @@ func rebuild(k *ir.Kernel) {
 type rebuilder struct {
 	*ir.Builder
 	old     tree
-	copies  []*ir.Instr   // by old ID
-	exits   [][]*ir.Instr // by the old ID of a region: the new Breaks that target it
+	copies  []*ir.Instr         // by old ID
+	exits   map[int][]*ir.Instr // by the old ID of a region: the new Breaks that target it
 	memory  *contents
 	decided map[*ir.Instr]decision // by new condition
 }
@@ -97,7 +97,11 @@ func (r *rebuilder) body(body []*ir.Instr) *ir.Instr {
 		r.Pos = old.Pos
 		switch {
 		case old.Op.IsPure():
-			r.bind(old, r.Pure(old.Op, old.Type, r.values(old.Args)...))
+			var args [3]*ir.Instr
+			for i, a := range old.Args {
+				args[i] = r.value(a)
+			}
+			r.bind(old, r.Pure(old.Op, old.Type, args[:len(old.Args)]...))
 		case old.Op.IsTerminator():
 			return old
 		case old.Op.IsRegion():

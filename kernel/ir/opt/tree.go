@@ -8,12 +8,12 @@ import (
 
 // A tree holds the links of a kernel that its instructions lack. Both tables are by ID.
 type tree struct {
-	parent []*ir.Instr   // the region whose body holds the instruction, or nil
-	breaks [][]*ir.Instr // those that target the region
+	parent []*ir.Instr         // the region whose body holds the instruction, or nil
+	breaks map[int][]*ir.Instr // those that target the region
 }
 
 func newTree(k *ir.Kernel) tree {
-	t := tree{make([]*ir.Instr, k.IDs), make([][]*ir.Instr, k.IDs)}
+	t := tree{make([]*ir.Instr, k.IDs), map[int][]*ir.Instr{}}
 	ir.Walk(k.Body, func(in *ir.Instr) {
 		for _, body := range bodies(in) {
 			for _, child := range *body {
