@@ -84,7 +84,7 @@ func (c *simCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 			return err
 		}
 		return advise(agreed.run(ctx, con, d, output.Options{
-			Ranks: output.Ranks{Comm: ranks, Counts: agreed.Ranks}, Command: line.Args, Start: programStart, CheckpointOn: requests,
+			Ranks: output.Ranks{Comm: ranks, Counts: deck.Along(len(d.Config.Grid.Cells), agreed.Ranks)}, Command: line.Args, Start: programStart, CheckpointOn: requests,
 		}))
 	})
 }

@@ -148,7 +148,7 @@ func (o *order) check(size int) (*deck.Deck, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := d.Config.Split(size, c.Ranks); err != nil && c.Ranks != nil {
+	if _, err := d.Config.Split(size, deck.Along(len(d.Config.Grid.Cells), c.Ranks)); err != nil && c.Ranks != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	} else if err != nil {
 		return nil, err

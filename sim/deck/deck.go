@@ -88,7 +88,7 @@ func Read(name string, r io.Reader, o Overrides) (*Deck, error) {
 	for _, stage := range []func(){
 		func() { o.apply(doc) }, doc.top().checkKeys, func() { d.readConfig(o.open) },
 		d.checkGridScales, // first, since a grid in another unit makes all else look wrong
-		d.validate, d.readRun, d.checkScales, d.checkSpecies, d.checkSignals,
+		d.validate, d.readRun, d.checkScales, d.checkSpecies, d.checkScreening, d.checkSignals,
 	} {
 		if stage(); doc.err != nil {
 			return nil, doc.err

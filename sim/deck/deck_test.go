@@ -206,6 +206,8 @@ func TestBadDecksAreRefusedWithLineKeyAndCause(t *testing.T) {
 	clean := example(t, "wakefield-2d")
 	for _, c := range [][3]string{
 		{"waist", "wiast", `:23: laser.0.wiast: unknown key; did you mean "waist"?`},
+		{"a0 = 3", "intensity = 2e19", ":21: laser.0.intensity: unknown key; a pulse's strength is a0"},
+		{"start_time", "velocity", ":14: window.velocity: unknown key; the keys here are direction, start_time"},
 		{"[window]", "[windw]", `:12: windw: unknown key; did you mean "window"?`},
 		{"[output.png]", "[output.pngs]", `:35: output.pngs: unknown key; did you mean "png"?`},
 		{"[time]\n", "", ":8: grid.courant: unknown key; did you mean time.courant?"},

@@ -3,6 +3,7 @@ package deck
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,6 +74,7 @@ var units = map[string]string{
 	"species.beam.peak_density":   "m⁻³",
 	"species.frozen_until":        "s",
 	"species.test":                "",
+	"species.as_given":            "",
 	"species.ionization":          "",
 	"species.electrons":           "",
 	"species.adk_rate":            "",
@@ -125,6 +127,9 @@ func keysOf(table string) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
+// strength matches what other codes take in place of a0.
+var strength = regexp.MustCompile(`(?i)intensity|amplitude|energy|power|^e_?(0|max)$`)
+
 // suggest says which key was meant by one that the table lacks. A key that is
 // spelt right but stands under the wrong header is nearer than any misspelling.
 func suggest(table, name string) string {
@@ -137,7 +142,14 @@ func suggest(table, name string) string {
 	if elsewhere != nil {
 		return "did you mean " + strings.Join(elsewhere, " or ") + "?"
 	}
-	return fmt.Sprintf("did you mean %q?", spelling.Nearest(name, keysOf(table)))
+	if table == "laser" && strength.MatchString(name) {
+		return "a pulse's strength is a0, which is 0.855 × the wavelength in µm × √(the intensity in 10¹⁸ W/cm²), or 0.311 × that wavelength × the field in TV/m"
+	}
+	known := keysOf(table)
+	if nearest := spelling.Nearest(name, known); spelling.Alike(name, nearest) {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return "the keys here are " + strings.Join(known, ", ")
 }
 
 // checkKeys finds unknown keys in a table and those below it. It runs before

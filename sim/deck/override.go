@@ -31,6 +31,15 @@ func (o Overrides) open(path string) (io.ReadCloser, error) {
 	return os.Open(path)
 }
 
+// Along returns counts of cells or ranks without the 1s that follow those of a box's
+// axes, since PIConGPU's command lines give three numbers to a box of two.
+func Along(axes int, counts []int) []int {
+	for len(counts) > axes && counts[len(counts)-1] == 1 {
+		counts = counts[:len(counts)-1]
+	}
+	return counts
+}
+
 func (o Overrides) apply(doc *document) {
 	for _, setting := range o.Set {
 		doc.assign(setting)
@@ -42,8 +51,10 @@ func (o Overrides) apply(doc *document) {
 			cells = append(cells, int64(n))
 			from.flag += fmt.Sprint(" ", n)
 		}
-		if axes, ok := doc.find("grid.cells").data().([]*node); ok && len(axes) != len(cells) {
-			doc.fail(from, "grid.cells", fmt.Sprintf("the deck's box has %d axes; give one number for each", len(axes)))
+		if axes, ok := doc.find("grid.cells").data().([]*node); ok {
+			if cells = cells[:len(Along(len(axes), o.Cells))]; len(axes) != len(cells) {
+				doc.fail(from, "grid.cells", fmt.Sprintf("the deck's box has %d axes; give one number for each", len(axes)))
+			}
 		}
 		doc.put("grid.cells", cells, from)
 	}

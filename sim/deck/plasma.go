@@ -3,7 +3,6 @@ package deck
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/guanaco-hpc/guanaco/sim"
 	"github.com/guanaco-hpc/guanaco/sim/formula"
@@ -14,42 +13,42 @@ const maxPlasmaFrequencyDt = 2
 
 // checkSpecies tries each species' formulas wherever the run will load it.
 func (d *Deck) checkSpecies() {
-	// The least skin depth or Debye length, and whose it is.
-	shortest, whose := math.Inf(1), ""
 	for i, table := range d.doc.find("species").tables() {
 		s := d.Config.Species[i]
 		if s.Density == nil || d.doc.err != nil {
 			continue
 		}
 		peak := d.peakDensity(table, s)
-		if peak == 0 {
+		if peak == 0 && d.doc.err == nil {
 			d.reportEmpty(table, s)
 		}
-		if s.Test {
-			continue
-		}
-		response := s.Charge * s.Charge / s.Mass
-		if s.Ionization != nil { // of one electron from each ion; whether more follow is not known yet
-			response += sim.ElementaryCharge * sim.ElementaryCharge / sim.ElectronMass
-		}
-		omega := math.Sqrt(peak * response / sim.Permittivity)
-		if omega*d.dt() > maxPlasmaFrequencyDt {
+		if omega := math.Sqrt(peak * response(s) / sim.Permittivity); !s.Test && omega*d.dt() > maxPlasmaFrequencyDt {
 			densityKey(table).failf("makes ωp Δt = %.3g, and past %d the run is unstable; give %s and grid.cell_size in m, or shorten the time step",
 				omega*d.dt(), maxPlasmaFrequencyDt, densityUnit(table))
 		}
-		length := sim.SpeedOfLight / omega
-		if spread := max(s.Spread(sim.X), s.Spread(sim.Y), s.Spread(sim.Z)); spread > 0 && d.Config.Lasers == nil {
-			length *= min(spread, 1)
-		}
-		if _, isBeam := s.Density.(sim.Beam); !isBeam && length < shortest {
-			shortest, whose = length, s.Name
+	}
+}
+
+const electronResponse = sim.ElementaryCharge * sim.ElementaryCharge / sim.ElectronMass
+
+// response returns q²/m. An ion that ionizes counts one electron too; whether more follow is not known yet.
+func response(s sim.Species) float64 {
+	own := s.Charge * s.Charge / s.Mass
+	if s.Ionization != nil {
+		own += electronResponse
+	}
+	return own
+}
+
+// varies says along which axes a species' density or momentum does.
+func (d *Deck) varies(s sim.Species) (along [3]bool) {
+	for _, f := range append(s.Momentum[:], s.Density) {
+		partial, ok := f.(interface{ Uses(axis int) bool })
+		for a := range d.Config.Grid.Cells {
+			along[a] = along[a] || f != nil && (!ok || partial.Uses(a))
 		}
 	}
-	// A density in cm⁻³ makes that length 1000 times too long.
-	const tooManyCells = 2000
-	if whose != "" && shortest > max(d.longestSide(), tooManyCells*slices.Min(d.Config.Grid.CellSize)) {
-		d.Warnings = append(d.Warnings, fmt.Sprintf("species %s is so thin that it screens a field over %.3g m, which is more than the box; its density is taken in m⁻³, not cm⁻³", whose, shortest))
-	}
+	return along
 }
 
 // densityUnit returns, for instance, "it in m⁻³".
@@ -62,13 +61,9 @@ func densityUnit(species value) string {
 
 // peakDensity returns the largest sample of the density over γ, which a plasma's frequency goes by.
 func (d *Deck) peakDensity(table value, s sim.Species) (peak float64) {
-	var varies [3]bool
+	varies := d.varies(s)
 	var calls int
 	for _, f := range append(s.Momentum[:], s.Density) {
-		partial, ok := f.(interface{ Uses(axis int) bool })
-		for a := range d.Config.Grid.Cells {
-			varies[a] = varies[a] || f != nil && (!ok || partial.Uses(a))
-		}
 		if f, ok := f.(formula.Formula); ok {
 			calls += f.Calls()
 		}
@@ -106,18 +101,18 @@ func (d *Deck) peakDensity(table value, s sim.Species) (peak float64) {
 
 // reportEmpty deals with a species of which no sample would load. A window may reach it later.
 func (d *Deck) reportEmpty(table value, s sim.Species) {
-	if d.Config.Window != nil {
-		return
-	}
 	switch density := s.Density.(type) {
 	case sim.Table:
-		if density.Peak() > s.MinDensity {
+		if density.Peak() > s.MinDensity && d.Config.Window == nil {
 			densityKey(table).failf("has no density inside the box; give its coordinates in m")
 		}
 	case formula.Formula:
 		if n, uniform := density.Value(); uniform && n == 0 { // which is how to turn a species off
 			return
 		}
+		d.checkCoordinates(table, s)
 	}
-	d.Warnings = append(d.Warnings, fmt.Sprintf("species %s is empty at every place that was tried; x, y and z are in m, and min_density in m⁻³", s.Name))
+	if d.Config.Window == nil {
+		d.Warnings = append(d.Warnings, fmt.Sprintf("species %s is empty at every place that was tried; x, y and z are in m, and min_density in m⁻³", s.Name))
+	}
 }

@@ -23,6 +23,7 @@ const (
 	minCellSize, maxCellSize = 1e-18, 1e21 // m: from within a nucleus to a galaxy
 	maxMass, maxCharge       = 1e-6, 1e-10 // kg and C: more than a grain of dust has
 	maxElectricField         = 1e20        // V/m, about 75 times Schwinger's
+	maxLaserField            = 1e17        // V/m, or 10²⁷ W/cm²; an intensity that moves electrons is more, in W/cm²
 	maxMagneticField         = 1e12        // T, 10 times a magnetar's
 	maxMomentum              = 1e7         // electrons of 5 TeV
 	maxMomentumSpread        = 1e4
@@ -117,7 +118,8 @@ func (d *Deck) checkLaserScales(table value, l sim.Laser) {
 	table.get("peak_time").checkScale(l.PeakTime, 0, maxSteps*dt, toStep(dt))
 	table.get("chirp").checkScale(l.Chirp, minChirpPhase/(l.DurationFWHM*l.DurationFWHM), math.Inf(1), fmt.Sprintf("to a pulse of %.4g s", l.DurationFWHM))
 	fieldPerA0 := 2 * math.Pi * sim.ElectronMass * sim.SpeedOfLight * sim.SpeedOfLight / (sim.ElementaryCharge * l.Wavelength)
-	table.get("a0").checkScale(l.A0, 0, maxElectricField/fieldPerA0, fmt.Sprintf("for eE/(mcω), which has no unit; 1 is %.4g V/m here", fieldPerA0))
+	intensityPerA0 := sim.Permittivity * sim.SpeedOfLight * fieldPerA0 * fieldPerA0 / 2 * 1e-4
+	table.get("a0").checkScale(l.A0, 0, maxLaserField/fieldPerA0, fmt.Sprintf("for eE/(mcω), which has no unit; 1 is %.4g V/m here, or %.4g W/cm²", fieldPerA0, intensityPerA0))
 }
 
 func (d *Deck) checkSpeciesScales(table value, s sim.Species) {
@@ -125,6 +127,7 @@ func (d *Deck) checkSpeciesScales(table value, s sim.Species) {
 	table.get("momentum_spread").checkScale(slices.Max(s.MomentumSpread[:]), minMomentum, maxMomentumSpread, ofMomentum)
 	table.get("momentum").checkScale(uniformSize(s.Momentum), minMomentum, math.Inf(1), ofMomentum)
 	table.get("temperature").checkScale(s.Temperature, minTemperature, math.Inf(1), "for a temperature")
+	checkTemperature(table, s)
 	table.get("frozen_until").checkScale(s.FrozenUntil, 0, maxSteps*d.dt(), toStep(d.dt()))
 	if t, ok := s.Density.(sim.Table); ok {
 		d.checkTableScales(densityKey(table), t)

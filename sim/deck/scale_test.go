@@ -34,7 +34,7 @@ func TestEveryKeyWithAUnitRefusesAValuePlainlyInAnother(t *testing.T) {
 		"time.dt=0.1", "time.stop=130", "time.stop=0.13", "window.start_time=120",
 		"laser.0.plane=1", "laser.0.focus=15", "laser.0.offset=[2,0]", "laser.0.wavelength=0.8", "laser.0.wavelength=800", "laser.0.waist=5",
 		"laser.0.duration_fwhm=12", "laser.0.peak_time=40", "laser.0.phase=90", "laser.0.angle=20", "laser.0.polarization_angle=45",
-		"laser.0.chirp=0.001", "laser.0.a0=1.2e13", "laser.1.field=1e23", "external.electric=[0,0,1e23]", "external.magnetic=[0,0,1e15]",
+		"laser.0.chirp=0.001", "laser.0.a0=1.2e13", "laser.0.a0=1e19", "laser.1.field=1e18", "external.electric=[0,0,1e23]", "external.magnetic=[0,0,1e15]",
 		"species.e.mass=1836", "species.e.mass=0.511", "species.e.charge=-1", "species.e.charge=-4.8e-10", "species.e.density=1e31",
 		"species.e.temperature=1.6e-16", "species.e.momentum=[6e7,0,0]", "species.e.momentum=[5e-22,0,0]",
 		"species.e.momentum_spread=[3e6,0,0]", "species.e.momentum_spread=[1e-23,0,0]", "species.e.frozen_until=5",
@@ -115,9 +115,7 @@ func TestPlasmasOfEverySizeLoadWithoutAWarning(t *testing.T) {
 
 func TestWhatMayBeASlipOrMeantGetsAWarning(t *testing.T) {
 	for _, c := range [][3]string{
-		{"wakefield-2d", "species.e.density=1e19", "its density is taken in m⁻³, not cm⁻³"},
-		{"laser-foil", "constants.critical=1.742e21", "its density is taken in m⁻³, not cm⁻³"},
-		{"laser-foil", "constants.foil=1e28 * (5 < y < 5.5)", "species electrons is empty at every place"},
+		{"laser-foil", "constants.foil=1e28 * (y > 50e-6)", "species electrons is empty at every place"},
 		{"thermal", "species.e.min_density=1e30", "species e is empty"},
 		{"thermal", "species.e.density=0", ""},
 	} {

@@ -7,7 +7,7 @@ import (
 )
 
 // Settings returns what the deck says about the simulation itself, by dotted
-// key. It leaves out how long the run lasts and what it writes, which a restart may change.
+// key. It leaves out how long the run lasts, what it writes and as_given, which a restart may change.
 func (d *Deck) Settings() map[string]string {
 	settings := map[string]string{}
 	if d.doc != nil {
@@ -19,7 +19,7 @@ func (d *Deck) Settings() map[string]string {
 
 func (v value) flatten(into map[string]string) {
 	switch v.schema {
-	case "time.steps", "time.stop", "output", "checkpoint":
+	case "time.steps", "time.stop", "species.as_given", "output", "checkpoint":
 		return
 	}
 	list, _ := v.data().([]*node)

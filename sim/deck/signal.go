@@ -25,11 +25,15 @@ func (r reader) external(table value) (signals [6]sim.Signal) {
 // checkSignals tries the formulas of time over the box, the window's path and the run.
 func (d *Deck) checkSignals() {
 	for i, s := range d.Config.ExternalField {
-		d.checkSignal(d.doc.find("external."+externalKeys[i/3]), s, [2]float64{maxElectricField, maxMagneticField}[i/3], towardsZero(d.Config.Grid, sim.Component(i)))
+		v, magnetic := d.doc.find("external."+externalKeys[i/3]), i >= 3
+		peak := d.checkSignal(v, s, [2]float64{maxElectricField, maxMagneticField}[i/3], towardsZero(d.Config.Grid, sim.Component(i)))
+		if magnetic {
+			d.checkGyration(v, peak)
+		}
 	}
 	for i, table := range d.doc.find("laser").tables() {
 		l := d.Config.Lasers[i]
-		d.checkSignal(table.get("field"), l.Field, maxElectricField, func(p *[3]float64) { p[l.Direction.Axis] = l.Plane })
+		d.checkSignal(table.get("field"), l.Field, maxLaserField, func(p *[3]float64) { p[l.Direction.Axis] = l.Plane })
 	}
 }
 
@@ -48,11 +52,11 @@ func towardsZero(g sim.Grid, c sim.Component) func(*[3]float64) {
 	}
 }
 
-// checkSignal lets confine move each sample to where the signal is used.
-func (d *Deck) checkSignal(v value, s sim.Signal, most float64, confine func(*[3]float64)) {
+// checkSignal returns the largest size that it finds. It lets confine move each sample to where the signal is used.
+func (d *Deck) checkSignal(v value, s sim.Signal, most float64, confine func(*[3]float64)) (peak float64) {
 	f, ok := s.(formula.Formula)
 	if !ok || d.doc.err != nil {
-		return
+		return 0
 	}
 	varies := [3]bool{f.Uses(0), f.Uses(1), f.Uses(2)}
 	_, uniform := f.Value()
@@ -61,13 +65,16 @@ func (d *Deck) checkSignal(v value, s sim.Signal, most float64, confine func(*[3
 		confine(&p)
 		_, share = math.Modf(share + math.Sqrt(7))
 		t := share * float64(d.Steps) * d.dt()
-		if field := f.AtTime(p[0], p[1], p[2], t); !(math.Abs(field) <= most) {
+		field := f.AtTime(p[0], p[1], p[2], t)
+		if !(math.Abs(field) <= most) {
 			var when string
 			if f.Uses(formula.Time) {
 				when = fmt.Sprintf(" when t = %.4g s", t)
 			}
 			v.failf("is %g%s%s; a field must be finite, and at most %g%s", field, place(p, varies), when, most, v.inUnit())
-			return
+			return 0
 		}
+		peak = max(peak, math.Abs(field))
 	}
+	return peak
 }

@@ -32,6 +32,7 @@ func (r reader) species(table value) sim.Species {
 		MomentumSpread: vector(table.get("momentum_spread"), r.number),
 		Temperature:    optional(table.get("temperature"), 0, r.number),
 	}
+	asGiven(table) // for its type, even where nothing is in doubt
 	switch perCell := table.get("per_cell"); {
 	case perCell.isList():
 		s.Lattice = perAxis(perCell, r.axes, value.count)

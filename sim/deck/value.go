@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A value is what a document has at a key, which may be nothing. A method that
@@ -195,8 +197,8 @@ func (v value) name() string {
 	return v.text()
 }
 
-// sameFile is the key under which names clash, since some file systems ignore letter case.
-func sameFile(name string) string { return strings.ToLower(name) }
+// sameFile is the key under which names clash, since some file systems ignore letter case and how an accent is encoded.
+func sameFile(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 // word returns a string without letter case and outer spaces, and "" for anything else.
 func (v value) word() string {

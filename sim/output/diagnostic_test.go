@@ -28,6 +28,7 @@ checkpoint.period = 15
 name = "e"
 particle = "electron"
 density = "1e10 * (x > 3.2e-6)"
+as_given = true
 per_cell = [2]
 momentum = [0.75, 0, 0]
 `
@@ -145,6 +146,7 @@ func TestChargeStatesFollowALaserThatStripsHydrogen(t *testing.T) {
 name = "H"
 particle = "H"
 density = "1e20 * (1.5e-6 < x < 2e-6)"
+as_given = true
 per_cell = [2]
 ionization = "bsi"
 electrons = "e"
