@@ -74,7 +74,7 @@ func (c Chart) points() (curves []plotter.XYs, x, y Axis) {
 	left, right, bottom, top := plotter.XYRange(all)
 	spare := 0.05
 	if c.Log {
-		// Empty bins lie on the floor, which need be only a little below the least of the others.
+		// Empty bins lie on the axis, which need be only a little below the least of the others.
 		bottom = top
 		for _, p := range all {
 			if p.Y > floor {
@@ -82,6 +82,13 @@ func (c Chart) points() (curves []plotter.XYs, x, y Axis) {
 			}
 		}
 		bottom, top, spare = math.Ceil(bottom-1), math.Floor(top+1), 0
+		for _, points := range curves {
+			for i, p := range points {
+				if p.Y == floor {
+					points[i].Y = bottom
+				}
+			}
+		}
 	} else if c.Zero {
 		bottom = min(bottom, 0)
 	}

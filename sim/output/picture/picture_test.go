@@ -75,3 +75,10 @@ func TestTheTypefaceHasTheCharactersOfUnits(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyBinLiesOnALogarithmicAxis(t *testing.T) {
+	curves, _, y := Chart{Log: true, Curves: []Curve{{X: []float64{0, 1, 2}, Y: []float64{4e15, 0, 8e7}}}}.points()
+	if got := curves[0][1].Y; got != y.From || y.From != 7 {
+		t.Errorf("it is at 10^%v, and the axis starts at 10^%v", got, y.From)
+	}
+}
