@@ -28,6 +28,7 @@ var (
 
 	vpshufd  = op66(t0F, 0x70)
 	vpmuludq = op66(t0F, 0xF4).w(true)
+	vround   = [...]opcode{op66(t0F3A, 0x08), op66(t0F3A, 0x09).w(true)} // PS, PD
 )
 
 func (e *encoder) vectorArith(in *mach.Placed) {
@@ -52,7 +53,7 @@ func (e *encoder) vectorArith(in *mach.Placed) {
 		}
 		e.vec(op, form{}, d, x.Reg, y)
 	case ir.Floor <= in.Fn && in.Fn <= ir.RoundEven:
-		e.vec(op66(t0F3A, 0x08+bit(is64(t))).w(is64(t)), form{}, d, 0, y, roundings[in.Fn])
+		e.vec(vround[bit(is64(t))], form{}, d, 0, y, roundings[in.Fn])
 	default:
 		e.vec(packed(t, floatOps[in.Fn]), form{}, d, x.Reg, y)
 	}

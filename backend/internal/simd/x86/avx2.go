@@ -64,8 +64,10 @@ var (
 	vmovqSave = op66(t0F, 0xD6)
 )
 
+// vec clears the W bit where only AVX-512 has a use for it. AVX2 ignores it in most
+// of these, but disassemblers do not.
 func (e avx2) vec(op opcode, f form, reg, second uint8, rm mach.Operand, imm ...byte) {
-	if op == vbroadcast[1] {
+	if op.table == t0F && op.code != vmovdOut.code || op == vbroadcast[1] || op == vround[1] {
 		op.wide = false
 	}
 	e.vex(op, !f.short, reg, second, rm, imm...)
@@ -73,7 +75,7 @@ func (e avx2) vec(op opcode, f form, reg, second uint8, rm mach.Operand, imm ...
 
 // do emits an instruction on whole vectors, and returns its result.
 func (e avx2) do(op opcode, d, x, y mach.Operand, imm ...byte) mach.Operand {
-	e.vex(op, true, d.Reg, x.Reg, y, imm...)
+	e.vec(op, form{}, d.Reg, x.Reg, y, imm...)
 	return d
 }
 
