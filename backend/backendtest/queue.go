@@ -100,13 +100,10 @@ func testFault(t *testing.T, dev *acc.Device, f cases.Fault) {
 			t.Errorf("the error does not say %q: %v", part, err)
 		}
 	}
-	// Go's own panics leave out the length of a negative index, so only compiled code is held to both.
-	if fault, ok := errors.AsType[*ir.FaultError](err); dev.Properties().Engine != backend.EngineGo {
-		if !ok {
-			t.Errorf("the error is no *ir.FaultError: %v", err)
-		} else if f.Limit != 0 && (fault.Index != int64(f.Bad) || fault.Limit != int64(f.Limit)) {
-			t.Errorf("index and limit are %d and %d, want %d and %d", fault.Index, fault.Limit, f.Bad, f.Limit)
-		}
+	if fault, ok := errors.AsType[*ir.FaultError](err); !ok {
+		t.Errorf("the error is no *ir.FaultError: %v", err)
+	} else if f.Limit != 0 && (fault.Index != int64(f.Bad) || fault.Limit != int64(f.Limit)) {
+		t.Errorf("index and limit are %d and %d, want %d and %d", fault.Index, fault.Limit, f.Bad, f.Limit)
 	}
 	if !skipped {
 		t.Error("a host task behind the failure ran")
@@ -312,7 +309,9 @@ func testCancel(t *testing.T, dev *acc.Device) {
 		if err := q.Wait(t.Context()); !errors.Is(err, context.Canceled) {
 			t.Errorf("a cancelled queue reports: %v", err)
 		}
-		_ = q.Close() // waits for the kernel to stop, and repeats the error
+		if err := q.Close(); errors.Is(err, queue.ErrStillRunning) {
+			t.Fatal(err)
+		}
 	}
 	q := newQueue(t, dev)
 	enqueue(q, queue.Zero(x), increment(x))

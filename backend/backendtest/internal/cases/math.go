@@ -47,13 +47,17 @@ func (kernelMath[T]) Eval(r *results[T], a, b T) {
 }
 
 func tryKernelMath[T kernel.Float](t *Trial) {
-	var c comparison[T]
+	// The widest bound is a normal number's: Sincos's 3.5, and 2 for its radius.
+	listedWith[kernelMath[T]](manyFloats[T](), exactUnlessGoFuses[T](5.5))(t)
+}
+
+// exactUnlessGoFuses allows no difference, unless the oracle rounds in its own way.
+// Each side is then within so many units in the last place of the true value.
+func exactUnlessGoFuses[T kernel.Float](units T) comparison[T] {
 	if goFuses(1+0x1p-30, 1-0x1p-30) {
-		// The oracle then rounds in its own way, and each side is within the stated
-		// bound of the true value. The widest is a normal number's: Sincos's 3.5, and 2 for its radius.
-		c = within[T](2 * 5.5)
+		return within(2 * units)
 	}
-	listedWith[kernelMath[T]](manyFloats[T](), c)(t)
+	return comparison[T]{}
 }
 
 // goFuses reports whether Go's own code fuses a product, which is just under 1, with a sum.

@@ -41,11 +41,7 @@ func (k specialMath[T]) Run(b kernel.Block) {
 }
 
 func trySpecialMath[T kernel.Float](t *Trial) {
-	var c comparison[T]
-	if goFuses(1+0x1p-30, 1-0x1p-30) {
-		c = within[T](2 * 10) // each side is within Lgamma's bound
-	}
-	x := manyFloats[T]()
+	x, c := manyFloats[T](), exactUnlessGoFuses[T](10) // Lgamma's bound
 	k := specialMath[T]{given(t, "X", x), onDevice(t, "Y", make([]T, specialRows*len(x)), c)}
 	t.rowsOf(len(x))
 	t.launch(2, k)
@@ -130,8 +126,8 @@ func tryGenerator(t *Trial) {
 	for i := range states {
 		states[i] = rand.New(7, uint64(i))
 	}
-	// Where Go fuses, each side is within Log's bound.
-	k := generators{given(t, "States", states), roughly[float32](t, "Y", 2*len(states), 2*1.5)}
+	c := exactUnlessGoFuses[float32](1.5) // Log's bound
+	k := generators{given(t, "States", states), onDevice(t, "Y", make([]float32, 2*len(states)), c)}
 	t.launch(2, k)
 	t.launch(3, k)
 }

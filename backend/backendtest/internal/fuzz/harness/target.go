@@ -8,6 +8,7 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend"
+	"github.com/guanaco-hpc/guanaco/backend/internal/simd"
 	"github.com/guanaco-hpc/guanaco/kernel/compile"
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
 	"github.com/guanaco-hpc/guanaco/kernel/ir/interp"
@@ -17,7 +18,13 @@ import (
 // the fault of the front end or the passes.
 const Interpreter = "interpreter"
 
-var engines = []string{"avx512", "avx2", "neon"}
+// engines returns the names of those that this processor runs.
+func engines() (names []string) {
+	for _, e := range simd.Engines() {
+		names = append(names, e.Name)
+	}
+	return names
+}
 
 // A target runs IR. It uses a backend without acc and queue, so that all
 // targets share one translation, and that can be of any variant.
@@ -36,22 +43,12 @@ type target struct {
 
 // linked returns the interpreter, the engines of this processor, and the backends that build tags add.
 func linked() []string {
-	names := []string{Interpreter}
-	for _, name := range slices.Concat(engines, acc.Backends()) {
-		if slices.Contains(engines, name) {
-			if _, err := openDevice(name); err != nil {
-				continue
-			}
-		}
-		if name != "debug" && name != "pool" && name != "serial" {
-			names = append(names, name)
-		}
-	}
-	return names
+	isCPU := func(name string) bool { return name == "debug" || name == "pool" || name == "serial" }
+	return slices.Concat([]string{Interpreter}, engines(), slices.DeleteFunc(acc.Backends(), isCPU))
 }
 
 func openDevice(name string) (*acc.Device, error) {
-	if slices.Contains(engines, name) {
+	if slices.Contains(engines(), name) {
 		if err := os.Setenv("GUANACO_ISA", name); err != nil {
 			return nil, err
 		}
