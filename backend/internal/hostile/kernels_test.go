@@ -150,6 +150,22 @@ func (k reach[T]) access(x []T, at int) int {
 	return 0
 }
 
+// field sums one field of 16 records, which fill whole vectors.
+type field[T kernel.Number] struct {
+	Fields int `kernel:"const"`
+	At     int
+	X      []T
+	Sum    []int
+}
+
+func (k field[T]) Run(b kernel.Block) {
+	sum := 0
+	for i := range b.Threads(16) {
+		sum += int(k.X[i*k.Fields+k.At])
+	}
+	k.Sum[0] = sum
+}
+
 const loops = 7
 
 // sweep runs a parallel loop between bounds that follow from A and B, and

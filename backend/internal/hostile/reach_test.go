@@ -214,6 +214,18 @@ func TestCounterThatWrapsAndStrideThatOverflowsAreCaught(t *testing.T) {
 	}
 }
 
+func TestLastRecordIsReadOnlyAsFarAsItsField(t *testing.T) {
+	b := newBench(t)
+	for range 8 { // for both ends of the page
+		for _, fields := range []int{2, 3} {
+			for at := -2; at < 20; at++ {
+				compare(t, b, 1, func(x []int32, sum []int) kernel.Kernel { return field[int32]{fields, at, x, sum} })
+				compare(t, b, 1, func(x []int64, sum []int) kernel.Kernel { return field[int64]{fields, at, x, sum} })
+			}
+		}
+	}
+}
+
 func TestNoLoopBoundLetsAKernelOut(t *testing.T) {
 	b := newBench(t)
 	for loop := range loops {

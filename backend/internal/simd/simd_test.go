@@ -206,7 +206,7 @@ func TestNewcomersLoopsGetTheirFastForms(t *testing.T) {
 	}{
 		{torus{}, "index guessed", "locked"},
 		{rowSums{}, "stretches of rows transposed in Y", "locked"},
-		{fields{}, "rows transposed and stored", "locked"},
+		{fields{}, "records collated and stored", "locked"},
 		{halving{}, "two vectors at a time", "lane by lane"},
 		{counting{}, "update, once after the loop", "lane by lane"},
 	} {

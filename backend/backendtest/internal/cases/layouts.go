@@ -15,6 +15,8 @@ func layoutCases() []Case {
 		{Name: "Layouts/walks32", Run: tryWalks[float32]},
 		{Name: "Layouts/walks64", Run: tryWalks[int64]},
 		{Name: "Layouts/structs", Run: tryStructs},
+		{Name: "Layouts/runs32", Run: tryRuns[float32]},
+		{Name: "Layouts/runs64", Run: tryRuns[int64]},
 		{Name: "Layouts/counters", Run: tryCounters},
 		{Name: "Layouts/chains", Run: tryChains},
 	}
@@ -183,6 +185,37 @@ func tryStructs(t *Trial) {
 	}
 	n := len(motes)
 	t.launch(2, motion{given(t, "From", motes), zeros[mote](t, "Whole", n), given(t, "Part", motes), zeros[mote](t, "Shuffled", n), zeros[wideMote](t, "Wide", n)})
+}
+
+// runs reverses runs of several lengths, and reads one element of each.
+type runs[T kernel.Number] struct {
+	N    int
+	X, Y kernel.View[T]
+}
+
+func (k runs[T]) Run(b kernel.Block) {
+	x, y := k.X.In(b), k.Y.In(b)
+	for _, length := range [...]int{2, 3, 4, 5, 6, 8, 12, 16} {
+		for i := range b.Elements(k.N) {
+			var record [16]T
+			for j := range length {
+				record[j] = x[i*length+j]
+			}
+			for j := range length {
+				y[i*length+j] = record[length-1-j]
+			}
+		}
+		y = y[k.N*length:]
+		for i := range b.Elements(k.N) {
+			y[i] = x[i*length+1]
+		}
+		y = y[k.N:]
+	}
+}
+
+func tryRuns[T kernel.Number](t *Trial) {
+	const n = 37
+	t.launch(1, runs[T]{n, given(t, "X", random[T](t, 16*n, 0, 1000)), zeros[T](t, "Y", 64*n)})
 }
 
 // counters updates fixed elements from a loop that items leave at different times.

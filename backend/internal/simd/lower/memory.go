@@ -16,7 +16,7 @@ func (l *lowerer) load(in *ir.Instr, rest []*ir.Instr) {
 		return
 	}
 	p := l.locate(in)
-	if p.isContiguous() || p.isUniform() || l.isTable(p) || !l.loadRows(p, rest) {
+	if p.isContiguous() || p.isUniform() || l.isTable(p) && !l.isRecord(p) || !l.loadRows(p, rest) {
 		l.values[in.ID] = l.fetch(p)
 	}
 }
@@ -208,8 +208,9 @@ func (l *lowerer) store(p place, v value) {
 		l.storeOne(l.address(p), v)
 	case p.isContiguous() && p.isPacked() && l.lanes.count == 0:
 		l.storePacked(l.address(p), v)
-	case p.isContiguous() && l.mayStream(p):
-		l.stream(p, v)
+	case p.isContiguous() && l.lanes.mask == 0 && p.t.Size() >= 4:
+		regs := l.vectors(v, p.t.Size() == 8)
+		l.storeWhole(p, regs[:p.t.Size()/4])
 	case p.isContiguous():
 		l.storeVector(l.address(p), v, l.lanes.mask)
 	case !l.canIndex(mach.Scatter, p):

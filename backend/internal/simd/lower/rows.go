@@ -74,6 +74,11 @@ func (l *lowerer) loadColumns(t ir.Type, part int, row func(lane int) mach.Addre
 	for lane := range vectors {
 		vectors[lane] = l.loadPart(t, row(part*len(vectors)+lane), mask)
 	}
+	return l.transposed(t, vectors)
+}
+
+// transposed transposes a square of lanes in place, and returns it.
+func (l *lowerer) transposed(t ir.Type, vectors []mach.Reg) []mach.Reg {
 	l.transposeQuads(vectors, t, 0)
 	l.transposeLanes(vectors, t, 0)
 	return vectors
@@ -89,37 +94,47 @@ func (l *lowerer) storeColumns(t ir.Type, part int, vectors []mach.Reg, blank ma
 }
 
 // loadRows lowers a Load together with those in rest that read the elements
-// after it, and reports whether there are any.
+// after it, and reports whether it has: a gather is better for one alone, unless that is in a record.
 func (l *lowerer) loadRows(p place, rest []*ir.Instr) bool {
 	m, t := p.in.Mem, p.t
 	if t.Size() < 4 || m.Space == ir.Private || !l.isShort(p.in) {
 		return false
 	}
 	perVector, first := l.vectorBytes/t.Size(), ir.Linearize(p.in.Args[0])
-	row, n := make([]*ir.Instr, perVector), 1
-	row[0] = p.in
+	row, n, isRecord := make([]*ir.Instr, perVector), 1, l.isRecord(p)
+	if row[0] = p.in; isRecord {
+		row = row[:p.stride]
+	}
 	for _, in := range rest[:min(len(rest), lookAhead)] {
 		// In a view, a later element is not known to exist until its check has passed.
 		if in.Op.IsRegion() || in.Op == ir.Fence || in.Op.Writes() && l.k.MayAlias(in.Mem, m) || in.Op == ir.Check && m.Space == ir.Global && !l.proven[in] {
 			break
 		}
 		if in.Op == ir.Load && in.Mem == m && in.Type.Size() == t.Size() && !l.preloaded[in] {
-			if at, ok := ir.Linearize(in.Args[0]).Minus(first); ok && 0 < at && at < int64(perVector) && row[at] == nil {
+			if at, ok := ir.Linearize(in.Args[0]).Minus(first); ok && 0 < at && at < int64(len(row)) && row[at] == nil {
 				row[at], n = in, max(n, int(at)+1)
 			}
 		}
 	}
-	if n == 1 {
+	var columns [2][]mach.Reg
+	switch {
+	case isRecord:
+		l.note(p.in, "records loaded and dealt")
+		for part := range t.Size() / 4 {
+			columns[part] = l.loadRecords(p, n, part)
+		}
+	case n == 1:
 		return false
-	}
-	l.note(p.in, "rows loaded and transposed")
-	var inRow mach.Reg
-	if m.Space == ir.Global && n < perVector {
-		inRow = l.part(l.firstLanes(l.int(int64(n))), t, 0)
-	}
-	start, columns := l.rowStarts(p, 0, 0), [2][]mach.Reg{}
-	for part := range t.Size() / 4 {
-		columns[part] = l.loadColumns(t, part, start, inRow)
+	default:
+		l.note(p.in, "rows loaded and transposed")
+		var inRow mach.Reg
+		if m.Space == ir.Global && n < perVector {
+			inRow = l.part(l.firstLanes(l.int(int64(n))), t, 0)
+		}
+		start := l.rowStarts(p, 0, 0)
+		for part := range t.Size() / 4 {
+			columns[part] = l.loadColumns(t, part, start, inRow)
+		}
 	}
 	for at, in := range row {
 		if in != nil {
@@ -136,6 +151,8 @@ type storeRow struct {
 	stores  []*ir.Instr // by offset from the first; nil for an element that is left alone
 	present int64       // a bit for each that is not nil
 	last    *ir.Instr
+	// isRecord says that the stores fill their records.
+	isRecord bool
 }
 
 // startRow reports whether Stores in rest form a row with that of a place, and if so postpones them all.
@@ -159,6 +176,9 @@ func (l *lowerer) startRow(p place, rest []*ir.Instr) bool {
 		}
 		row.stores[at], row.present, row.last = in, row.present|1<<at, in
 	}
+	if l.isRecord(p) && row.present == 1<<p.stride-1 {
+		row.stores, row.isRecord = row.stores[:p.stride], true
+	}
 	if row.last == nil || slices.Contains(row.stores, nil) && !l.isa.Has(&mach.Inst{Op: mach.Store, Type: t}) {
 		return false
 	}
@@ -171,21 +191,33 @@ func (l *lowerer) startRow(p place, rest []*ir.Instr) bool {
 }
 
 func (l *lowerer) finishRow(row *storeRow) {
-	l.note(row.in, "rows transposed and stored")
-	t, start := row.t, l.rowStarts(row.place, 0, 0)
-	var mask mach.Reg
-	if slices.Contains(row.stores, nil) {
-		mask = l.part(l.constMask(row.present), t, 0)
-	}
-	blank := l.filled(t, 0)
-	for part := range t.Size() / 4 {
+	t, blank := row.t, l.filled(row.t, 0)
+	columns := func(part int) []mach.Reg {
 		columns := slices.Repeat([]mach.Reg{blank}, len(row.stores))
 		for at, in := range row.stores {
 			if in != nil {
 				columns[at] = l.vectors(l.value(in.Args[1]), t.Size() == 8)[part]
 			}
 		}
-		l.storeColumns(t, part, columns, blank, start, mask)
+		return columns
+	}
+	if row.isRecord {
+		l.note(row.in, "records collated and stored")
+		var vectors []mach.Reg
+		for part := range t.Size() / 4 {
+			vectors = append(vectors, l.collate(t, columns(part))...)
+		}
+		l.storeWhole(row.place, vectors)
+		return
+	}
+	l.note(row.in, "rows transposed and stored")
+	var mask mach.Reg
+	if slices.Contains(row.stores, nil) {
+		mask = l.part(l.constMask(row.present), t, 0)
+	}
+	start := l.rowStarts(row.place, 0, 0)
+	for part := range t.Size() / 4 {
+		l.storeColumns(t, part, columns(part), blank, start, mask)
 	}
 }
 

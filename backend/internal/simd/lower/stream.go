@@ -23,24 +23,23 @@ func (l *lowerer) fitsCache(loop *ir.Instr, vectors mach.Reg) mach.Reg {
 	return l.compare(mach.Lt, integer(vectors), integer(l.int(int64(cacheBytes/bytes)))).regs[0]
 }
 
-// mayStream reports whether a contiguous store fills whole lines of a view that the kernel never reads.
-func (l *lowerer) mayStream(p place) bool {
-	m := p.in.Mem
-	return l.lanes.mask == 0 && p.t.Size() >= 4 && m.Space == ir.Global && !m.Read && !l.k.Overlap
-}
-
-// stream stores past the caches if the address is aligned and the Elements loop
-// is long or, in other loops, if the view alone would fill the caches.
-func (l *lowerer) stream(p place, v value) {
-	a, cached := l.materialize(l.address(p)), l.cached
-	if m := p.in.Mem; cached == 0 {
+// storeWhole stores vectors side by side, from the uniform part of a place. In a view
+// that the kernel never reads, they go past the caches if they are aligned and the
+// Elements loop is long or, in other loops, if the view alone would fill the caches.
+func (l *lowerer) storeWhole(p place, vectors []mach.Reg) {
+	m, a, cached := p.in.Mem, l.address(p), l.cached
+	store := func(op mach.Op) {
+		for i, x := range vectors {
+			l.effect(mach.Inst{Op: op, Type: p.t, Src: [3]mach.Reg{x}, Addr: displaced(a, i*l.vectorBytes)})
+		}
+	}
+	if m.Space != ir.Global || m.Read || l.k.Overlap {
+		store(mach.Store)
+		return
+	}
+	if a = l.materialize(a); cached == 0 {
 		cached = l.compare(mach.Lt, integer(l.length(m)), integer(l.int(int64(cacheBytes/m.ElemSize)))).regs[0]
 	}
-	regs := l.vectors(v, v.t.Size() == 8)
 	misfit := l.scalar(ir.And, l.scalar(ir.Or, a.Base, cached), l.int(int64(l.vectorBytes-1)))
-	l.ifEqual(misfit, l.int(0), func() {
-		for part := range v.t.Size() / 4 {
-			l.effect(mach.Inst{Op: mach.Stream, Type: v.t, Src: [3]mach.Reg{regs[part]}, Addr: displaced(a, part*l.vectorBytes)})
-		}
-	}, func() { l.storeVector(a, v, 0) })
+	l.ifEqual(misfit, l.int(0), func() { store(mach.Stream) }, func() { store(mach.Store) })
 }
