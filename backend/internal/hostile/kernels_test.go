@@ -150,6 +150,18 @@ func (k reach[T]) access(x []T, at int) int {
 	return 0
 }
 
+// interior numbers the elements of a rectangle, but for its border.
+type interior struct {
+	Width, Height int
+	Y             []int64
+}
+
+func (k interior) Run(b kernel.Block) {
+	for at := range b.Elements2(kernel.Index2{X: 1, Y: 1}, kernel.Index2{X: k.Width - 1, Y: k.Height - 1}) {
+		k.Y[at.Y*k.Width+at.X] = int64(at.Y*k.Width + at.X)
+	}
+}
+
 // field sums one field of 16 records, which fill whole vectors.
 type field[T kernel.Number] struct {
 	Fields int `kernel:"const"`

@@ -226,6 +226,26 @@ func TestLastRecordIsReadOnlyAsFarAsItsField(t *testing.T) {
 	}
 }
 
+func TestOutputThatStreamsIsWrittenWholeAndNoFurther(t *testing.T) {
+	y := make([]int64, 7<<20) // more than the caches keep
+	for _, q := range engines(t) {
+		for _, width := range []int{13, 1001} {
+			clear(y)
+			height := len(y) / width
+			must(t, launch(q, 5, interior{width, height, y}))
+			for i, got := range y {
+				want := int64(i)
+				if row, column := i/width, i%width; row < 1 || row >= height-1 || column < 1 || column == width-1 {
+					want = 0
+				}
+				if got != want {
+					t.Fatalf("%s, width %d: element %d is %d, want %d", q.Device().Properties().Engine, width, i, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestNoLoopBoundLetsAKernelOut(t *testing.T) {
 	b := newBench(t)
 	for loop := range loops {

@@ -74,7 +74,7 @@ func (l *lowerer) elements(in *ir.Instr, bounds []mach.Reg) {
 		first, last := share(l.block), share(l.scalar(ir.Add, l.block, one))
 		row := func(from, to mach.Reg) {
 			at := func(vector mach.Reg) mach.Reg { return l.scalar(ir.Add, bounds[0], l.scalar(ir.Mul, vector, width)) }
-			l.vectorLoop(in, at(from), l.scalar(ir.Min, at(to), bounds[1]))
+			l.aligned(in, at(from), l.scalar(ir.Min, at(to), bounds[1]))
 		}
 		if len(in.Params) == 1 {
 			row(first, last)

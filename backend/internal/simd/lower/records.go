@@ -104,17 +104,18 @@ func (l *lowerer) collate(t ir.Type, columns []mach.Reg) []mach.Reg {
 
 // mix returns the vector whose lanes are those that from picks, counting through all the sources.
 func (l *lowerer) mix(t ir.Type, sources []mach.Reg, from func(lane int) int) mach.Reg {
-	perVector, x := l.vectorBytes/t.Size(), sources[0]
-	t = bitsType(t)
+	// It moves words, for which AVX2 need not work on the indices first.
+	words, width, x := int64(t.Size()/4), int64(l.width), sources[0]
+	source := func(word int64) int64 { return int64(from(int(word/words)))*words + word%words }
 	if len(sources) == 1 {
-		return l.apply(mach.Vector, mach.Permute, t, l.sequence(t, func(lane int64) int64 { return int64(from(int(lane))) }), x)
+		return l.apply(mach.Vector, mach.Permute, ir.Int32, l.sequence(ir.Int32, source), x)
 	}
-	for i := 1; i < len(sources); i++ {
-		x = l.apply(mach.Vector, mach.Permute, t, l.sequence(t, func(lane int64) int64 {
-			if at := from(int(lane)); at/perVector == i || i == 1 && at < perVector {
-				return int64(at - (i-1)*perVector)
+	for i := int64(1); i < int64(len(sources)); i++ {
+		x = l.apply(mach.Vector, mach.Permute, ir.Int32, l.sequence(ir.Int32, func(word int64) int64 {
+			if at := source(word); at/width == i || i == 1 && at < width {
+				return at - (i-1)*width
 			}
-			return lane
+			return word
 		}), x, sources[i])
 	}
 	return x
