@@ -108,6 +108,9 @@ func (k collect[T]) Run(b kernel.Block) {
 	target := k.Target.Data.In(b)
 	t.layout.eachRow(b, y.n, z.n, func(g kernel.Group, line, plane int) {
 		from := own.index(0, x.inTile, y.inTile+line, z.inTile+plane)
+		for part := 0; t.layout.ByCell && part < k.Parts; part++ { // the next block's row
+			prefetchRun(target, k.Target.Index(part, [3]int{t.origin[0] + own.size[0], t.origin[1] + y.inTile + line, t.origin[2] + z.inTile + plane}), own.size[0])
+		}
 		for i := range g.Lanes(x.n) {
 			node := [3]int{t.origin[0] + x.inTile + i, t.origin[1] + y.inTile + line, t.origin[2] + z.inTile + plane}
 			for part, scale := range k.scales(b, node) {
@@ -141,6 +144,12 @@ func (k collect[T]) add(b kernel.Block, sums []T, own patch, x, y, z overlap) {
 	k.Tiling.Layout.eachRow(b, y.n, z.n, func(g kernel.Group, line, plane int) {
 		from := p.index(3*slot, x.inPatch, y.inPatch+line, z.inPatch+plane)
 		to := own.index(0, x.inTile, y.inTile+line, z.inTile+plane)
+		if k.Tiling.Layout.ByCell && x.n > p.size[0]/2 {
+			// The next block's first look at this row, in the patch after its own, is too short for a CPU to foresee.
+			for part := range k.Parts {
+				prefetchRun(values, from-x.inPatch+(2*3+part)*p.count(), p.size[0])
+			}
+		}
 		for i := range g.Lanes(x.n) {
 			for part := range k.Parts {
 				grid.Accumulate(&sums[to+part*own.count()+i], values[from+part*p.count()+i])

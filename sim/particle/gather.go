@@ -63,10 +63,15 @@ func (f force[T]) foresee(b kernel.Block, t tile, row int) {
 		j, k := int(line%uint32(p.size[1])), int(line/uint32(p.size[1]))
 		first := f.Fields.Index(0, [3]int{t.origin[0] - p.before[0], t.origin[1] - p.before[1] + j, t.origin[2] - p.before[2] + k})
 		for part := range 6 {
-			for i := range ceilDiv(p.size[0]-1, perLine[T]()) + 1 {
-				kernel.Prefetch(f.Fields.Data.In(b), first+part*f.Fields.Part+min(i*perLine[T](), p.size[0]-1))
-			}
+			prefetchRun(f.Fields.Data.In(b), first+part*f.Fields.Part, p.size[0])
 		}
+	}
+}
+
+// prefetchRun starts to bring n elements into the cache, from first, which need not start a line.
+func prefetchRun[E any](data []E, first, n int) {
+	for i := range ceilDiv(n-1, perLine[E]()) + 1 {
+		kernel.Prefetch(data, first+min(i*perLine[E](), n-1))
 	}
 }
 
