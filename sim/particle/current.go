@@ -18,6 +18,8 @@ type path[T kernel.Float] struct {
 	first, second piece[T]
 	// step is the way from the first piece's cell to the second's: -1, 0 or 1 along each axis.
 	step [3]int32
+	// moves is false for a particle at rest, as much of a cold plasma is.
+	moves bool
 }
 
 // split cuts a move where it leaves its cell. A move that crosses several
@@ -47,6 +49,7 @@ func split[T kernel.Float](dims int, place, move [3]T, charge T) path[T] {
 	}
 	for axis := range 3 {
 		rest := late * move[axis]
+		p.moves = p.moves || move[axis] != 0
 		switch {
 		case axis >= dims:
 			p.first.to[axis], p.second.to[axis] = move[axis]-rest, rest
@@ -212,16 +215,16 @@ func (s tileSums[T]) spread(b kernel.Block, c int, cell [3]int32, place [3]T, am
 type depositor[T kernel.Float] struct {
 	sums tileSums[T]
 	// If the layout sums by cell, cells has the current of the first pieces in each
-	// cell of the row, and seconds has the second pieces that wait for a full batch.
+	// cell of the row, and waiting has the other pieces until they make a full batch.
 	cells   []T
-	seconds list[T]
+	waiting list[T]
 }
 
 func newDepositor[T kernel.Float](b kernel.Block, sums tileSums[T], page int) depositor[T] {
 	d := depositor[T]{sums: sums}
 	if l := sums.layout; l.sumsByCell() {
 		d.cells = kernel.Shared[T](b, l.Tile[0]*l.cellValues())
-		d.seconds = newList[T](b, format{Dims: l.Dims}, page+l.Batch-1)
+		d.waiting = newList[T](b, format{Dims: l.Dims}, page+l.Batch-1)
 	}
 	return d
 }
@@ -234,43 +237,48 @@ func (l layout) sumsByCell() bool { return l.ByCell && !l.Esirkepov }
 func (l layout) cellValues() int { return ceilDiv(l.cellStencil().valuesBefore(3), 16) * 16 }
 
 // add deposits the path of a particle that starts in a cell of the current row.
-func (d depositor[T]) add(b kernel.Block, cell [3]int32, p path[T]) {
+// If it is one of few, its first piece is not worth a sum by cell.
+func (d depositor[T]) add(b kernel.Block, cell [3]int32, p path[T], few bool) {
 	l := d.sums.layout
-	patch := l.depositPatch()
-	if l.Esirkepov {
+	switch {
+	case !p.moves:
+		return
+	case l.Esirkepov:
 		for axis, step := range p.step {
 			cell[axis] += min(step, 0)
 		}
-		d.sums.addCurrent(b, patch.first(cell), p.flow(l))
+		d.sums.addCurrent(b, l.depositPatch().first(cell), p.flow(l))
 		return
-	}
-	if l.ByCell {
+	case l.ByCell && !few:
 		values := kernel.Local[T](b, l.cellStencil().valuesBefore(3))
 		p.first.flow(l).current(values)
 		kernel.AddTo(d.cells[int(cell[0])*l.cellValues():], values)
-	} else {
-		d.sums.addCurrent(b, patch.first(cell), p.first.flow(l))
+	default:
+		d.addPiece(b, cell, p.first)
 	}
-	if p.step[0]|p.step[1]|p.step[2] == 0 {
-		return
-	}
-	first := patch.first([3]int32{cell[0] + p.step[0], cell[1] + p.step[1], cell[2] + p.step[2]})
-	if l.ByCell {
-		// A piece has as many numbers as a particle, so it can wait in a list of them.
-		d.seconds.add(particle[T]{place: p.second.from, u: p.second.to, weight: p.second.charge, tag: first})
-	} else {
-		d.sums.addCurrent(b, first, p.second.flow(l))
+	if p.step[0]|p.step[1]|p.step[2] != 0 {
+		d.addPiece(b, [3]int32{cell[0] + p.step[0], cell[1] + p.step[1], cell[2] + p.step[2]}, p.second)
 	}
 }
 
-// drain deposits the whole batches of second pieces.
+func (d depositor[T]) addPiece(b kernel.Block, cell [3]int32, p piece[T]) {
+	l := d.sums.layout
+	if first := l.depositPatch().first(cell); l.ByCell {
+		// A piece has as many numbers as a particle, so it can wait in a list of them.
+		d.waiting.add(particle[T]{place: p.from, u: p.to, weight: p.charge, tag: first})
+	} else {
+		d.sums.addCurrent(b, first, p.flow(l))
+	}
+}
+
+// drain deposits the whole batches of pieces.
 func (d depositor[T]) drain(b kernel.Block, g kernel.Group, batch int) {
 	if !d.sums.layout.sumsByCell() {
 		return
 	}
-	first, n := d.seconds.take(batch)
+	first, n := d.waiting.take(batch)
 	for i := range g.Lanes(n) {
-		p := d.seconds.items.get(first + i)
+		p := d.waiting.items.get(first + i)
 		d.sums.addCurrent(b, p.tag, piece[T]{p.place, p.u, p.weight}.flow(d.sums.layout))
 	}
 }
