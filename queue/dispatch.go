@@ -90,31 +90,32 @@ func (q *Queue) mayHelp(ending <-chan struct{}) bool {
 // when the queue's context ends.
 func (q *Queue) mayRunHere() bool { return q.stoppable || q.ctx.Done() == nil }
 
-// help runs the pending tasks, for which w waits, on the caller's goroutine. The
-// caller holds q.mu, and help unlocks it.
-func (q *Queue) help(w *waiter) {
+// help runs the pending tasks, for which w waits, on the caller's goroutine. It
+// reports whether the caller is left with the executor, to hand back, as it is
+// unless a task panics. The caller holds q.mu, which help unlocks meanwhile.
+func (q *Queue) help(w *waiter) (returned bool) {
 	q.active = true
 	q.take()
 	q.mu.Unlock()
 
-	returned := false
 	defer func() {
-		if returned {
-			return
+		if !returned {
+			cause := recover()
+			if cause == nil {
+				// The goroutine is exiting, so the failure is for the next wait.
+				_ = q.giveUp(w, nil)
+				_ = q.abort(nil)
+				return
+			}
+			_ = q.abort(cause) // w reports it.
 		}
-		cause := recover()
-		if cause == nil {
-			// The goroutine is exiting, so the failure is for the next wait.
-			_ = q.giveUp(w, nil)
-		}
-		_ = q.abort(cause) // w reports it.
+		q.mu.Lock()
 	}()
 	for q.next < len(q.batch) {
 		q.advance()
 	}
 	q.settle()
-	returned = true
-	_ = q.handBack() // w reports it.
+	return true
 }
 
 // runHere runs one task on the caller's goroutine, which has the executor.
@@ -128,17 +129,17 @@ func (q *Queue) runHere(e entry) (err error) {
 	q.execute(e)
 	q.settle()
 	returned = true
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	return q.handBack()
 }
 
 // handBack publishes what a caller has run and settled, gives up the executor,
-// and returns the queue's failure.
+// and returns the queue's failure. The caller holds q.mu.
 func (q *Queue) handBack() error {
-	q.mu.Lock()
 	err := q.failure
 	q.publishLocked()
 	q.active = false
 	q.dispatch()
-	q.mu.Unlock()
 	return err
 }

@@ -28,6 +28,9 @@ type waiter struct {
 	reports bool
 	failure error      // one that an earlier wait has taken
 	result  chan error // has room for the one result
+	// present is set while the waiter's own goroutine publishes. If that ends the
+	// wait, it is cleared and the result is left in failure, which is quicker.
+	present bool
 }
 
 // Wait waits for the tasks enqueued before the call, and for any that those
@@ -48,14 +51,20 @@ func (q *Queue) Wait(ctx context.Context) error {
 // unlockAndWait waits for the last task enqueued. The caller holds q.mu.
 func (q *Queue) unlockAndWait(ctx context.Context, reports bool) error {
 	w := q.addWaiter(reports)
-	if q.mayHelp(ctx.Done()) {
-		q.help(w)
+	over := false
+	if q.mayHelp(ctx.Done()) && q.help(w) {
+		w.present = true
+		_ = q.handBack() // w reports it.
+		over, w.present = !w.present, false
 	} else {
 		q.dispatch()
-		q.mu.Unlock()
 	}
-	err := q.await(ctx, w)
-	q.mu.Lock()
+	err := w.failure
+	if !over {
+		q.mu.Unlock()
+		err = q.await(ctx, w)
+		q.mu.Lock()
+	}
 	defer q.mu.Unlock()
 	q.spare = append(q.spare, w)
 	if reports {
@@ -123,7 +132,11 @@ func (q *Queue) wake() {
 			return false
 		}
 		reported = reported || w.reports
-		w.result <- firstOf(w.failure, q.failure)
+		if w.failure = firstOf(w.failure, q.failure); w.present {
+			w.present = false
+		} else {
+			w.result <- w.failure
+		}
 		return true
 	})
 	q.updateDue()
