@@ -18,6 +18,14 @@ func (s rowScanner[T]) chunk() int { return max(256, s.row()) }
 // the new total. It calls rowDone with the place of each whole row.
 func (s rowScanner[T]) scanChunk(b kernel.Block, dst, src []T, total T, rowDone func(at int)) T {
 	row, first := s.row(), 0
+	if s.Width == 1 {
+		// The trips are not constant, since a driver takes long to compile a whole chunk unrolled.
+		for ; first+row <= len(src); first += row {
+			total = s.scanInTurn(dst[first:][:row], src[first:][:row], total)
+			rowDone(first)
+		}
+		return s.scanInTurn(dst[first:], src[first:], total)
+	}
 	// On a CPU, constant lengths save the masks. On a GPU, a second copy of the code would double its arrays.
 	if row < s.chunk() && len(src) == s.chunk() {
 		dst, src := dst[:s.chunk()], src[:s.chunk()]
@@ -35,9 +43,6 @@ func (s rowScanner[T]) scanChunk(b kernel.Block, dst, src []T, total T, rowDone 
 
 // scanRow is scanChunk for the first row of src.
 func (s rowScanner[T]) scanRow(b kernel.Block, dst, src []T, total T) T {
-	if s.Width == 1 {
-		return s.scanInTurn(dst, src[:min(len(src), s.Each)], total)
-	}
 	sums := kernel.Shared[T](b, s.Width) // of the runs
 	upTo := func(at int) T { return sums[at] }
 	if s.Each == 1 {
