@@ -181,3 +181,35 @@ func TestBlocksAreOrderedOnlyByAFenceOnEachSide(t *testing.T) {
 		}
 	}
 }
+
+// crowded has updates that meet on one element, though each index looks like an item's own.
+type crowded struct {
+	Case  string `kernel:"const"`
+	Pitch int
+	X, Y  []int
+}
+
+func (k crowded) Run(b kernel.Block) {
+	switch k.Case {
+	case "two views of one memory":
+		for i := range b.Elements(len(k.Y)) {
+			k.X[i]++
+			k.Y[i] += 2
+		}
+	case "a sum of two axes for a row":
+		for at := range b.Elements3(kernel.Index3{}, kernel.Index3{X: 4, Y: 3, Z: 3}) {
+			k.X[(at.Y+at.Z)*k.Pitch+at.X]++
+		}
+	}
+}
+
+func TestNoUpdateIsLostWhereIndicesOnlyLookDistinct(t *testing.T) {
+	for name, want := range map[string]int{"two views of one memory": 3, "a sum of two axes for a row": 2} {
+		t.Run(name, func(t *testing.T) {
+			x := make([]int, 40)
+			if kerneltest.Over(t, len(x), crowded{name, 4, x, x[1:]}); x[5] != want {
+				t.Errorf("x[5] is %d, want %d", x[5], want)
+			}
+		})
+	}
+}

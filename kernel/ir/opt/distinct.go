@@ -40,9 +40,33 @@ func (u *updates) findRows(in *ir.Instr) {
 		all = rows{all.summed | r.summed, all.pitched | r.pitched}
 	}
 	if in.Op == ir.Mul && in.Args[1].Op != ir.Const {
+		if !numbersRows(in.Args[0]) || !numbersRows(in.Args[1]) {
+			return
+		}
 		all.pitched = all.summed
 	}
 	u.rows[in] = all
+}
+
+// numbersRows reports whether each set of values of the indices that are terms
+// of v gives another row, as with 8*z + y for y under 8, and not with z + y.
+func numbersRows(v *ir.Instr) bool {
+	indices := slices.DeleteFunc(ir.LinearizeLow(v).Terms, func(t ir.Term) bool { return !isIndex(t.Value) })
+	return areDigits(indices, ir.Range{})
+}
+
+// areDigits reports whether the scale of each term exceeds all that the lesser
+// ones and an offset within reach can add. It reorders the terms.
+func areDigits(terms []ir.Term, reach ir.Range) bool {
+	size := func(t ir.Term) uint64 { return uint64(max(t.Scale, -t.Scale)) }
+	slices.SortFunc(terms, func(a, b ir.Term) int { return cmp.Compare(size(a), size(b)) })
+	for _, t := range terms {
+		if uint64(reach.Hi-reach.Lo) >= size(t) {
+			return false
+		}
+		reach = reach.Add(ir.Linear{Terms: []ir.Term{t}}.Range())
+	}
+	return true
 }
 
 // unsteady returns the inputs that can differ between two users of a memory.
@@ -80,9 +104,8 @@ func (u *updates) ownRow(sum ir.Linear, loop *ir.Instr, differing inputs) (start
 
 // isDistinct reports whether an Update, and its rivals before it, touch other
 // elements under each value of the shared indices. Those must count like the
-// digits of a number: the constant scale of each exceeds all that the lesser ones
-// and the rest of the index can add. The one thing taken on trust is that a pitch
-// does so too, as in y*pitch + x.
+// digits of a number, above the rest of the index. The one thing taken on trust
+// is that a pitch does so too, as in y*pitch + x.
 func (u *updates) isDistinct(in *ir.Instr, nest []*ir.Instr, shared inputs) bool {
 	loop := nest[len(nest)-1]
 	own, _ := level(loop)
@@ -101,7 +124,7 @@ func (u *updates) isDistinct(in *ir.Instr, nest []*ir.Instr, shared inputs) bool
 		case t.Value == start:
 			uncovered &^= from
 		case isIndex(t.Value) && from&shared != 0:
-			digits, uncovered = append(digits, ir.Term{Value: t.Value, Scale: max(t.Scale, -t.Scale)}), uncovered&^from
+			digits, uncovered = append(digits, t), uncovered&^from
 			// Loops over one range give a block or group the same items, and it runs them in turn.
 			if seen && t.Value.Target == loop && loop.Op == all.loop.Op && slices.Equal(loop.Args, all.loop.Args) {
 				t.Value = all.loop.Params[slices.Index(loop.Params, t.Value)]
@@ -119,13 +142,5 @@ func (u *updates) isDistinct(in *ir.Instr, nest []*ir.Instr, shared inputs) bool
 	}
 	all.offsets = all.offsets.Union(rest.Range())
 	u.footprints[u.rivals[in]] = all
-	slices.SortFunc(digits, func(a, b ir.Term) int { return cmp.Compare(a.Scale, b.Scale) })
-	reach := all.offsets
-	for _, d := range digits {
-		if uint64(reach.Hi-reach.Lo) >= uint64(d.Scale) {
-			return false
-		}
-		reach = reach.Add(ir.Linear{Terms: []ir.Term{d}}.Range())
-	}
-	return uncovered == 0 && all.base == shapeOf(base)
+	return uncovered == 0 && all.base == shapeOf(base) && areDigits(digits, all.offsets)
 }

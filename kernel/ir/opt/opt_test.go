@@ -222,6 +222,15 @@ func TestUpdatesStayOnlyWhereTheyMayCollide(t *testing.T) {
 			})
 		})
 	}
+	// rowsOfGroups bumps row 4b+g of a pitched view from each of n groups.
+	rowsOfGroups := func(n int64) func(sketch, *ir.Memory, *ir.Memory) {
+		return func(s sketch, x, _ *ir.Memory) {
+			s.upTo(ir.Groups, s.Int(n), func(g value) {
+				start := s.Op(ir.Mul, s.Op(ir.Add, s.times(s.BlockIndex(), 4), g), s.arg(ir.Int64))
+				s.upTo(ir.Lanes, s.Int(8), func(l value) { s.bump(x, s.Op(ir.Add, start, l)) })
+			})
+		}
+	}
 	// row bumps y[i*n+c+shift] for each c below n+more.
 	row := func(more int64, shifts ...int64) func(sketch, *ir.Memory, *ir.Memory) {
 		return each(ir.Elements, func(s sketch, x *ir.Memory, i value) {
@@ -290,6 +299,8 @@ func TestUpdatesStayOnlyWhereTheyMayCollide(t *testing.T) {
 		{"y[start[b]+t]", one, each(ir.Threads, func(s sketch, x *ir.Memory, i value) {
 			s.bump(x, s.Op(ir.Add, i, s.access(ir.Load, s.view(ir.Int64), s.BlockIndex())))
 		})},
+		{"y[(4b+g)*pitch+l], g < 4", none, rowsOfGroups(4)},
+		{"y[(4b+g)*pitch+l], g < 5", one, rowsOfGroups(5)},
 		{"one axis of two", one, box(func(_ sketch, at []value) value { return at[0] })},
 		{"both axes", none, box(func(s sketch, at []value) value { return s.Op(ir.Add, at[0], s.Op(ir.Mul, at[1], s.arg(ir.Int64))) })},
 		{"shared, by the block", none, block(func(s sketch, m *ir.Memory) { s.bump(m, s.arg(ir.Int64)) })},

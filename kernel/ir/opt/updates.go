@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
@@ -23,6 +24,7 @@ func expandUpdates(k *ir.Kernel) {
 		failed:     map[target]tests{},
 		rivals:     map[*ir.Instr]target{},
 		collides:   map[target]bool{},
+		overlap:    k.Overlap,
 	}
 	u.body(k.Body, nil)
 	b := ir.NewBuilder(k)
@@ -69,6 +71,9 @@ type updates struct {
 	// can run at the same time. If one of a set may collide, all stay Updates.
 	rivals   map[*ir.Instr]target
 	collides map[target]bool
+	// Where views overlap, the first to be updated stands for all. Indices into two of them say nothing of each other.
+	overlap   bool
+	firstView *ir.Memory
 }
 
 type tests struct{ distinct, disjoint bool }
@@ -161,6 +166,10 @@ func (u *updates) join(in *ir.Instr, nest []*ir.Instr) {
 	rivals := target{mem: in.Mem}
 	switch {
 	case in.Mem.Space == ir.Global: // blocks do not wait for each other between loops
+		if u.overlap {
+			u.firstView = cmp.Or(u.firstView, in.Mem)
+			rivals.mem = u.firstView
+		}
 	case shared == 0:
 		return
 	case in.Mem.Space == ir.Shared:
@@ -169,7 +178,7 @@ func (u *updates) join(in *ir.Instr, nest []*ir.Instr) {
 		rivals.loop = nest[1]
 	}
 	u.rivals[in] = rivals
-	if in.Op != ir.Update || len(nest) == 0 || u.collides[rivals] {
+	if in.Op != ir.Update || len(nest) == 0 || rivals.mem != in.Mem || u.collides[rivals] {
 		u.collides[rivals] = true
 		return
 	}
