@@ -249,3 +249,55 @@ func (k provenIndices) Run(b kernel.Block) {
 func TestProvenIndicesNeedNoCheck(t *testing.T) {
 	wantOps(t, agrees[provenIndices](t), map[ir.Op]int{ir.Check: 0})
 }
+
+// summing stores or adds to one element something that follows from a reduction.
+type summing struct {
+	Case string `kernel:"const"`
+	X, Y []float64
+}
+
+func (k summing) Run(b kernel.Block) {
+	sum := 0.0
+	for i := range b.Elements(len(k.X)) {
+		sum += k.X[i]
+	}
+	switch k.Case {
+	case "added":
+		k.Y[0] += kernel.Log(sum)
+	case "by block":
+		k.Y[b.Index()] = kernel.Log(sum)
+	case "stored":
+		k.Y[0] = sum / 2
+	case "chosen":
+		y := 1.0
+		if sum > 1 {
+			y = k.X[0]
+		}
+		k.Y[0] = y
+	case "through a call":
+		k.Y[0] = kernel.Sin(sum)
+	case "through a loop":
+		y := 0.0
+		for range k.X {
+			y += sum
+		}
+		k.Y[0] = y
+	case "through a reduction":
+		y := 0.0
+		for range b.Threads(len(k.X)) {
+			y += sum
+		}
+		k.Y[0] = y
+	}
+}
+
+func TestBlocksDoNotShareWorkWhoseResultEachWouldOverwrite(t *testing.T) {
+	for name, want := range map[string]bool{
+		"added": true, "by block": true,
+		"stored": false, "chosen": false, "through a call": false, "through a loop": false, "through a reduction": false,
+	} {
+		if got := mustCompile(t, summing{Case: name}).Divisible(); got != want {
+			t.Errorf("%s: Divisible = %t", name, got)
+		}
+	}
+}
