@@ -3,6 +3,8 @@ package compile
 import (
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"net/url"
@@ -50,11 +52,16 @@ func (c *translator) parseType(text string) types.Type {
 		names.Scope().Insert(types.NewTypeName(token.NoPos, names, name, c.declaredType(path, parts[2], parts[3] != "")))
 		return name
 	})
-	result, err := types.Eval(c.lib.fset, names, token.NoPos, expr)
+	// A whole file is checked because types.Eval leaves its checker in the instances
+	// that it makes, and translations that expand their methods would race on it.
+	file, err := parser.ParseFile(c.lib.fset, "", "package names; var v "+expr, parser.SkipObjectResolution)
+	if err == nil {
+		err = types.NewChecker(nil, c.lib.fset, names, nil).Files([]*ast.File{file})
+	}
 	if err != nil {
 		c.refuse(fmt.Sprintf("type %s cannot be found in the source (%v)", text, err), "use named types as type arguments")
 	}
-	return result.Type
+	return names.Scope().Lookup("v").Type()
 }
 
 func (c *translator) declaredType(path, name string, isLocal bool) types.Type {
