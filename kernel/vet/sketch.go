@@ -99,7 +99,7 @@ func substitute(t types.Type, params *types.TypeParamList, args []types.Type) ty
 	}
 	own := slices.Collect(named.TypeArgs().Types())
 	for i, arg := range own {
-		if param, ok := arg.(*types.TypeParam); ok && params.At(param.Index()) == param {
+		if param, ok := arg.(*types.TypeParam); ok && slices.Contains(slices.Collect(params.TypeParams()), param) {
 			own[i] = args[param.Index()]
 		}
 	}
