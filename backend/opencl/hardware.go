@@ -10,6 +10,7 @@ import (
 
 	"github.com/guanaco-hpc/guanaco/backend"
 	"github.com/guanaco-hpc/guanaco/backend/cgen"
+	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
 // hardware is what OpenCL says of a device.
@@ -144,9 +145,11 @@ func (h *hardware) defaults() (cgen.Target, error) {
 }
 
 // standard returns the flag for a later language than the default, 1.2, if the
-// device has something that needs it.
-func (h *hardware) standard(t cgen.Target) []string {
-	if h.major < 2 || !t.SubGroups && !h.has("cl_ext_float_atomics") {
+// device has something that needs it. A fence does: that of 1.2 reaches only the work-group.
+func (h *hardware) standard(t cgen.Target, k *ir.Kernel) []string {
+	needed := t.SubGroups || h.has("cl_ext_float_atomics")
+	ir.Walk(k.Body, func(in *ir.Instr) { needed = needed || in.Op == ir.Fence })
+	if h.major < 2 || !needed {
 		return nil
 	}
 	return []string{fmt.Sprintf("-cl-std=CL%d.0", min(h.major, 3))}

@@ -3,6 +3,9 @@ package opencl
 import (
 	"strings"
 	"testing"
+
+	"github.com/guanaco-hpc/guanaco/backend/cgen"
+	"github.com/guanaco-hpc/guanaco/kernel/ir"
 )
 
 func TestOptionalArithmeticIsRefusedOrShown(t *testing.T) {
@@ -31,6 +34,16 @@ func TestSubGroupsNeedADriverThatCanBeAskedTheirWidth(t *testing.T) {
 		h := hardware{major: version[0], minor: version[1], extensions: []string{"cl_khr_subgroup_shuffle"}}
 		if got := h.hasSubGroups(); got != want {
 			t.Errorf("OpenCL %v: %v", version, got)
+		}
+	}
+}
+
+func TestAFenceGetsALanguageInWhichItReachesTheDevice(t *testing.T) {
+	fenced := &ir.Kernel{Body: []*ir.Instr{{Op: ir.Fence}}}
+	for major, want := range map[int]string{1: "", 2: "-cl-std=CL2.0", 3: "-cl-std=CL3.0"} {
+		h := hardware{major: major}
+		if got := strings.Join(h.standard(cgen.Target{}, fenced), " "); got != want || h.standard(cgen.Target{}, &ir.Kernel{}) != nil {
+			t.Errorf("OpenCL %d: the flag is %q, want %q, and none without a fence", major, got, want)
 		}
 	}
 }

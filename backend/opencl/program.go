@@ -27,7 +27,12 @@ func (d *device) Compile(k *ir.Kernel) (backend.Program, error) {
 			return nil, fmt.Errorf("%s: %w", d.name, err)
 		}
 		// Drivers print warnings about unused values to standard error.
-		e, err := d.build(code.Source, code.Entry, slices.Concat(code.Options, d.standard(t), []string{"-w"}))
+		e, err := d.build(code.Source, code.Entry, slices.Concat(code.Options, d.standard(t, k), []string{"-w"}))
+		subGroups := t.SubGroups && code.Threads >= t.GroupWidth
+		if err != nil && subGroups { // A compiler may refuse a width for one kernel, or for all.
+			t.SubGroups = false
+			continue
+		}
 		if err != nil {
 			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}
@@ -37,7 +42,7 @@ func (d *device) Compile(k *ir.Kernel) (backend.Program, error) {
 			return nil, errors.Join(info.err, e.Close())
 		case most < code.Threads && code.Threads > 1:
 			t.MaxThreads = most
-		case t.SubGroups && code.Threads >= t.GroupWidth && d.subGroupSize(e, code.Threads) != t.GroupWidth:
+		case subGroups && d.subGroupSize(e, code.Threads) != t.GroupWidth:
 			t.SubGroups = false
 		default:
 			return &program{entry: e, code: code, kernel: k, units: max(d.units, 1)}, nil

@@ -149,7 +149,7 @@ func (s *stream) Fill(dst backend.Memory, offset, size int, pattern []byte) erro
 }
 
 // Sync reads the record with a blocking call even after kernels that have no
-// checks: unlike clFinish, that reports a command that the driver aborted.
+// checks. OpenCL leaves open which call, if any, reports a command that the driver aborted.
 func (s *stream) Sync() error {
 	var err error
 	s.status = cgen.Record{}
