@@ -31,6 +31,7 @@ func tryReduceAndScan(t *Trial) {
 func trySort(t *Trial) {
 	const n = 9001
 	_ = algo.SortPairs(t.queue, numbers[float32](t, "Keys", n, -900, 900), numbers[int16](t, "Values", n, 0, n))
+	_ = algo.Sort(t.queue, numbers[int32](t, "OneTile", 300, 0, 90_000))
 }
 
 type multipleOf struct{ N int32 }
