@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -102,9 +101,7 @@ func (r *run) resume(ctx context.Context, dev *acc.Device, with []sim.Option) (e
 func (r *run) reopen() (*checkpoint.File, error) {
 	r.dir = r.Folder.Path
 	lock, err := lock(r.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no folder %s, and so %w", r.dir, checkpoint.ErrNone)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	r.held = append(r.held, lock)

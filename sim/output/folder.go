@@ -28,7 +28,7 @@ const (
 	checkpointDir = "checkpoints"
 )
 
-var pictureName = regexp.MustCompile(`_\d{6,}\.png$`)
+var pictureName = regexp.MustCompile(`^(E[xyz]|overview|density_.+)_\d{6,}\.png$`)
 
 // ErrOccupied says that a folder holds the results of another run.
 var ErrOccupied = errors.New("holds the results of another run")
@@ -59,10 +59,15 @@ type Folder struct {
 
 // Check says, without touching the folder, whether the policy would refuse it.
 func (f Folder) Check() error {
-	if f.Policy != Refuse {
-		return nil
+	switch f.Policy {
+	case Refuse:
+		return checkFree(f.Path)
+	case Resume:
+		if _, err := os.Stat(f.Path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no folder %s, and so %w", f.Path, checkpoint.ErrNone)
+		}
 	}
-	return checkFree(f.Path)
+	return nil
 }
 
 func checkFree(dir string) error {

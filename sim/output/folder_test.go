@@ -29,9 +29,9 @@ func TestRunsThatStartTogetherGetFoldersOfTheirOwn(t *testing.T) {
 }
 
 func TestOnlyOverwriteRemovesResultsAndItRemovesNothingElse(t *testing.T) {
-	for _, result := range []string{"energy.csv", "png/Ey_000500.png", "checkpoints/step_000500.ckpt"} {
+	for _, result := range []string{"energy.csv", "png/Ey_000500.png", "png/density_He 2+_000500.png", "png/overview_1000000.png", "checkpoints/step_000500.ckpt"} {
 		dir := filepath.Join(t.TempDir(), "run [1]")
-		files := []string{result, "notes.txt", "png/poster.png"}
+		files := []string{result, "notes.txt", "png/poster.png", "png/photo_20260101.png"}
 		for _, name := range files {
 			path := filepath.Join(dir, name)
 			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, nil, 0o666)); err != nil {

@@ -65,6 +65,8 @@ func newView(c sim.Config) view {
 	for _, l := range c.Lasers {
 		if l.Circular {
 			l.Polarization = others(l.Direction.Axis)[1]
+		} else if math.Abs(math.Tan(l.PolarizationAngle)) > 1 {
+			l.Polarization = sim.X + sim.Y + sim.Z - l.Direction.Axis - l.Polarization
 		}
 		if !slices.Contains(v.lasers, l.Polarization) {
 			v.lasers = append(v.lasers, l.Polarization)
