@@ -40,11 +40,23 @@ func exampleDecks() (names []string, texts map[string][]byte) {
 	return names, texts
 }
 
+func exampleName(path string) string {
+	return strings.TrimSuffix(filepath.Base(strings.ToLower(path)), deckSuffix)
+}
+
+// offerExample adds how to get the deck to an error that says it is missing, if an example has its name.
+func offerExample(path string, err error) error {
+	if _, texts := exampleDecks(); errors.Is(err, fs.ErrNotExist) && texts[exampleName(path)] != nil {
+		return fmt.Errorf(`%w; "guanaco examples %s" writes %[2]s%s here`, err, exampleName(path), deckSuffix)
+	}
+	return err
+}
+
 func (c *examplesCmd) Run(con *console) error {
 	all, texts := exampleDecks()
 	var names []string
 	for _, given := range c.Names {
-		name := strings.TrimSuffix(filepath.Base(strings.ToLower(given)), deckSuffix)
+		name := exampleName(given)
 		if !slices.Contains(all, name) {
 			return usageError{fmt.Errorf("no example is called %q; there are %s", given, strings.Join(all, ", "))}
 		}

@@ -117,10 +117,8 @@ func (c *explainCmd) deckKernels(ctx context.Context, dev *acc.Device) ([]kernel
 		return nil, usageError{err}
 	}
 	s, err := sim.New(ctx, dev, d.Config)
-	if _, bad := errors.AsType[*sim.ConfigError](err); bad {
-		return nil, usageError{fmt.Errorf("%s: %w", c.Subject, err)}
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, advise(d.Locate(err))
 	}
 	kernels := s.Kernels()
 	return kernels, s.Close()

@@ -76,7 +76,7 @@ func TestAFaultUnderMPIIsToldOnce(t *testing.T) {
 			{"-d 3", statusUsage, "-d 3 asks for 3 ranks, but the launcher started 2"},
 			{"--bogus", statusUsage, "unknown flag --bogus"},
 			// The window comes upon this one, on the last rank.
-			{"--set species.e.per_cell=[1] --set species.e.density=where(abs(x-8.42e-6)<1e-13,-1,1)", statusUsage, "rank 1: "},
+			{"--set species.e.per_cell=[1] --set species.e.density=where(abs(x-8.42e-6)<1e-13,-1,1e25)", statusUsage, "rank 1: "},
 		} {
 			if printed := launch(t, m, 2, c.status, j.args(c.args)...); strings.Count(printed, c.cause) != 1 || strings.Count(printed, "guanaco: ") != 1 {
 				t.Errorf("%s: want %q once:\n%s", c.args, c.cause, printed)

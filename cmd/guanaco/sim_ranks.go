@@ -146,7 +146,7 @@ func (o *order) check(size int) (*deck.Deck, error) {
 	}
 	d, err := o.read(open)
 	if err != nil {
-		return nil, err
+		return nil, offerExample(c.Deck, err)
 	}
 	if _, err := d.Config.Split(size, deck.Along(len(d.Config.Grid.Cells), c.Ranks)); err != nil && c.Ranks != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)

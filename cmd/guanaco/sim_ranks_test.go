@@ -50,7 +50,7 @@ func sameEnergies(t *testing.T, dir, like string, share float64) {
 
 func TestRanksInOneProcessPrintOnceAndRestartOnAnotherCount(t *testing.T) {
 	whole, j := newJob(t).run(statusOK, ""), newJob(t)
-	printed := simulate(t, statusOK, j.args("-d 2 -s 100")...)
+	printed := simulate(t, statusOK, j.args("-d 2 1 1 -s 100")...)
 	for _, text := range []string{"Courant margin", "2, which need", "running 2 ranks", "step 100 of", "wrote", "finished"} {
 		if strings.Count(printed, text) != 1 {
 			t.Errorf("%q is not there once:\n%s", text, printed)
@@ -71,7 +71,7 @@ func TestABadSplitOrDeckIsToldOnceWithStatus2(t *testing.T) {
 		"-d 3 --set species.e.percell=1": "unknown key",
 		"-d 3 --restart":                 "no good checkpoint",
 		// Only loading finds this one, and only on the last rank.
-		"-d 2 --set species.e.per_cell=[1] --set species.e.density=where(abs(x-7.02e-6)<1e-13,-1,1)": "species.e.density: ",
+		"-d 2 --set species.e.per_cell=[1] --set species.e.density=where(abs(x-7.02e-6)<1e-13,-1,1e25)": "species.e.density: ",
 	} {
 		if printed := simulate(t, statusUsage, j.args(args)...); strings.Count(printed, cause) != 1 || strings.Count(printed, "guanaco: ") != 1 {
 			t.Errorf("%s: want %q once:\n%s", args, cause, printed)

@@ -166,7 +166,7 @@ func TestSimRefusesABadDeckBeforeAnyWork(t *testing.T) {
 		{"2.824e23", "'log(-x)'", "bad.toml:18: species.e.density: is NaN"},
 		{"2.824e23", "'1e23 * sin(z / 1e-6)'", "bad.toml:18: species.e.density: is -"},
 		// Only loading finds this one, at the centres of the first layer of cells.
-		{"2.824e23\nper_cell = 32", "'where(abs(z - 0.5e-6) < 1e-12, -1, 1)'\nper_cell = [1, 1, 1]", "bad.toml:18: species.e.density: "},
+		{"2.824e23\nper_cell = 32", "'where(abs(z - 0.5e-6) < 1e-12, -1, 2.824e23)'\nper_cell = [1, 1, 1]", "bad.toml:18: species.e.density: "},
 	} {
 		if err := os.WriteFile("bad.toml", []byte(strings.Replace(clean, c[0], c[1], 1)), 0o666); err != nil {
 			t.Fatal(err)
@@ -175,7 +175,11 @@ func TestSimRefusesABadDeckBeforeAnyWork(t *testing.T) {
 			t.Errorf("got %swant %s", printed, c[2])
 		}
 	}
-	simulate(t, statusUsage, "absent.toml")
+	for name, hinted := range map[string]bool{"absent.toml": false, "examples/weibel.toml": true} {
+		if printed := simulate(t, statusUsage, name); strings.Contains(printed, "guanaco examples") != hinted {
+			t.Errorf("%s: %s", name, printed)
+		}
+	}
 	simulate(t, statusUsage, "bad.toml", "-g", "big")
 	if _, err := os.Stat("out"); err == nil {
 		t.Error("a bad deck made the output folder")

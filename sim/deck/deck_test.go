@@ -193,6 +193,7 @@ func TestOverridesAreEditsOfTheDeck(t *testing.T) {
 		{Overrides{Set: []string{"time.dt=1e-16"}}, []string{"courant = 0.99", "dt = 1e-16"}},
 		{Overrides{Set: []string{"numerics.shape=1"}}, []string{"[time]", "[numerics]\nshape = 1\n[time]"}},
 		{Overrides{Set: []string{"grid.boundary=absorbing"}}, []string{`"periodic"`, `"absorbing"`}},
+		{Overrides{Cells: []int{1, 64, 1}}, []string{"160, 768", "1, 64"}},
 		{Overrides{Set: []string{"time.steps=5"}, Steps: new(0), Cells: []int{8, 64}}, []string{"2000", "0", "160, 768", "8, 64"}},
 	} {
 		if got, want := mustRead(t, clean, c.o), mustRead(t, edit(t, clean, c.edits...), Overrides{}); !reflect.DeepEqual(got, want) {
@@ -225,6 +226,7 @@ func TestBadDecksAreRefusedWithLineKeyAndCause(t *testing.T) {
 		{"waist", `"\u001b[2J"`, `laser.0."\x1b[2J": unknown key`},
 		{"density = " + density, "", ":30: species.e.per_cell: has no effect on a species that starts empty"},
 		{"[output.energy]", "[[species]]\nname = 'i'\nparticle = 'H'\npositions_from = 'e'\n[output.energy]", "species.i.positions_from: has no effect"},
+		{"[output.energy]", "[[species]]\nname = '\u00e9'\nparticle = 'H'\n[[species]]\nname = 'e\u0301'\nparticle = 'H'\n[output.energy]", ":36: species.e\u0301.name: an earlier species is called"},
 		{"[output.energy]", "[[species]]\nname = 'E'\nparticle = 'H'\n[output.energy]", `:33: species.E.name: an earlier species is called "e"`},
 		{"2000", "2.5", ":10: time.steps: must be a whole number"},
 		{"2000", "-1", ":10: time.steps: must be a whole number"},

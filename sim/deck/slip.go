@@ -174,7 +174,9 @@ type screening struct {
 func (d *Deck) screening(s sim.Species, found survey) screening {
 	c := d.Config
 	cell, box := slices.Min(c.Grid.CellSize), d.longestSide()
-	skinDepth := func(response float64) float64 { return sim.SpeedOfLight / math.Sqrt(found.peak*response/sim.Permittivity) }
+	skinDepth := func(response float64) float64 {
+		return sim.SpeedOfLight / math.Sqrt(found.peak*response/sim.Permittivity)
+	}
 	if speed := min(1, max(found.drift, spread(s))); speed > 0 && c.Lasers == nil {
 		length := speed * skinDepth(response(s))
 		return screening{found.peak, length, true, length / min(max(box, fewCellsPerDebyeLength*cell), maxCellsPerDebyeLength*cell)}
