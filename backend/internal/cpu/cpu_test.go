@@ -152,10 +152,10 @@ func TestBuffersAreAlignedAndStaggered(t *testing.T) {
 func TestTransfersInPiecesKeepEveryByte(t *testing.T) {
 	s := &stream{job: openPool(t, 3).newJob()}
 	for _, pattern := range [][]byte{{0}, {9}, {0, 0, 1}, bytes.Repeat([]byte{1, 2, 3, 4, 5}, 2000)} {
-		for _, size := range []int{1, 1000, 5*leastPiece + 1} {
+		for _, size := range []int{1, 1000, 320<<10 + 1} {
 			want := bytes.Repeat(pattern, ceilDiv(size, len(pattern)))
 			filled, copied := bytes.Repeat([]byte{0xff}, len(want)), make([]byte, len(want))
-			err := errors.Join(s.move(transfer{dst: filled, src: pattern, repeat: true}), s.move(transfer{dst: copied, src: filled}))
+			err := errors.Join(s.moveLine(filled, filled, pattern), s.moveLine(copied, filled, nil))
 			if err != nil || !bytes.Equal(copied, want) {
 				t.Errorf("%d bytes of a pattern of %d differ, or there is error %v", len(want), len(pattern), err)
 			}

@@ -12,7 +12,6 @@ type stream struct {
 	method   method
 	launch   launch
 	transfer transfer
-	rows     rowTransfer
 }
 
 func (d *device) NewStream() (backend.Stream, error) {
@@ -45,36 +44,6 @@ func (s *stream) Launch(l *backend.Launch) error {
 	}
 	s.launch = launch{p.code, simd.Launch{Args: args, Blocks: l.Blocks, Cancel: l.Cancel}}
 	return s.job.run(&s.launch, l.Blocks)
-}
-
-func (s *stream) Upload(dst backend.Memory, offset int, src []byte) error {
-	return s.move(transfer{dst: bytesOf(dst, offset, len(src)), src: src})
-}
-
-func (s *stream) Download(dst []byte, src backend.Memory, offset int) error {
-	return s.move(transfer{dst: dst, src: bytesOf(src, offset, len(dst))})
-}
-
-func (s *stream) Copy(dst backend.Memory, dstOffset int, src backend.Memory, srcOffset, size int) error {
-	return s.move(transfer{dst: bytesOf(dst, dstOffset, size), src: bytesOf(src, srcOffset, size)})
-}
-
-func (s *stream) Fill(dst backend.Memory, offset, size int, pattern []byte) error {
-	return s.move(transfer{dst: bytesOf(dst, offset, size), src: pattern, repeat: true})
-}
-
-func (s *stream) CopyRows(dst, src backend.Rows, width, n int) error {
-	s.rows = rowTransfer{dst: dst, src: src, width: width, n: n, piece: max(ceilDiv(leastPiece, max(width, cacheLine)), n/maxBlocks)}
-	err := s.job.run(&s.rows, ceilDiv(n, s.rows.piece))
-	s.rows = rowTransfer{}
-	return err
-}
-
-func (s *stream) move(t transfer) error {
-	s.transfer = t
-	err := s.job.run(&s.transfer, s.transfer.divide())
-	s.transfer = transfer{}
-	return err
 }
 
 func (s *stream) Sync() error { return nil }

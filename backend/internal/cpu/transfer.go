@@ -1,80 +1,54 @@
 package cpu
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/guanaco-hpc/guanaco/backend"
 	"github.com/guanaco-hpc/guanaco/backend/internal/simd"
+	"github.com/guanaco-hpc/guanaco/internal/hostcopy"
 )
 
-const (
-	// leastPiece is the fewest bytes that are worth another worker's start.
-	leastPiece = 64 << 10
-	// From streamedPiece bytes on, copy stores past the caches, which spares it reading the target.
-	streamedPiece = 4 << 20
-	// fillRun is how much of a fill is copied at a time: it stays in the nearest cache.
-	fillRun = 8 << 10
-)
-
-// A transfer is a copy or a fill as a workload, whose blocks are pieces of dst.
+// A transfer is a copy or a fill as a workload, whose blocks are its pieces.
 type transfer struct {
-	dst, src []byte
-	repeat   bool // src is a pattern
-	piece    int
-}
-
-// divide chooses the size of the pieces and returns their number.
-func (t *transfer) divide() int {
-	unit := cacheLine
-	if t.repeat {
-		unit *= len(t.src)
-	}
-	least := leastPiece
-	if !t.repeat && len(t.dst) >= 4*streamedPiece {
-		least = streamedPiece
-	}
-	t.piece = ceilDiv(max(least, len(t.dst)/maxBlocks), unit) * unit
-	return ceilDiv(len(t.dst), t.piece)
+	box    backend.Box
+	pieces int
 }
 
 func (t *transfer) run(_ *simd.Frame, first, last int) error {
-	lo, hi := first*t.piece, min(last*t.piece, len(t.dst))
-	switch dst := t.dst[lo:hi]; {
-	case !t.repeat:
-		copy(dst, t.src[lo:hi])
-	case slices.Max(t.src) == 0:
-		clear(dst)
-	default:
-		run := copy(dst, t.src)
-		for done := run; done < len(dst); {
-			done += copy(dst[done:], dst[:run])
-			if run < fillRun {
-				run = done
-			}
-		}
-	}
+	hostcopy.Move(&t.box, first, last, t.pieces)
 	return nil
 }
 
-// A rowTransfer is a strided copy as a workload, whose blocks are piece rows each.
-type rowTransfer struct {
-	dst, src        backend.Rows
-	width, n, piece int
+func (s *stream) MoveBox(b *backend.Box) error {
+	pieces := hostcopy.Pieces(b)
+	if pieces == 1 {
+		hostcopy.Move(b, 0, 1, 1)
+		return nil
+	}
+	s.transfer = transfer{*b, pieces}
+	err := s.job.run(&s.transfer, pieces)
+	s.transfer = transfer{}
+	return err
 }
 
-func (t *rowTransfer) run(_ *simd.Frame, first, last int) error {
-	dst, src := t.bytes(t.dst), t.bytes(t.src)
-	for row := first * t.piece; row < min(last*t.piece, t.n); row++ {
-		copy(dst[row*t.dst.Pitch:][:t.width], src[row*t.src.Pitch:])
-	}
-	return nil
+func (s *stream) Upload(dst backend.Memory, offset int, src []byte) error {
+	return s.moveLine(bytesOf(dst, offset, len(src)), src, nil)
 }
 
-func (t *rowTransfer) bytes(r backend.Rows) []byte {
-	size := (t.n-1)*r.Pitch + t.width
-	if r.Memory == nil {
-		return unsafe.Slice((*byte)(r.Host), size)
-	}
-	return bytesOf(r.Memory, r.Offset, size)
+func (s *stream) Download(dst []byte, src backend.Memory, offset int) error {
+	return s.moveLine(dst, bytesOf(src, offset, len(dst)), nil)
+}
+
+func (s *stream) Copy(dst backend.Memory, dstOffset int, src backend.Memory, srcOffset, size int) error {
+	return s.moveLine(bytesOf(dst, dstOffset, size), bytesOf(src, srcOffset, size), nil)
+}
+
+func (s *stream) Fill(dst backend.Memory, offset, size int, pattern []byte) error {
+	line := bytesOf(dst, offset, size)
+	return s.moveLine(line, line, pattern)
+}
+
+func (s *stream) moveLine(dst, src, pattern []byte) error {
+	side := func(line []byte) backend.Rows { return backend.Rows{Host: unsafe.Pointer(&line[0])} }
+	return s.MoveBox(&backend.Box{Dst: side(dst), Src: side(src), Pattern: pattern, Width: len(dst), Rows: 1, Planes: 1})
 }
