@@ -84,11 +84,13 @@ func (s *stream) Launch(l *backend.Launch) error {
 
 func interpret(l *backend.Launch) error {
 	p := l.Program.(program)
-	k, options := p.kernel, interp.Options{Races: p.races, Cancel: l.Cancel}
+	k, options := p.kernel, interp.Options{Races: p.races, Cancel: l.Cancel, EmptyLens: map[int]int{}}
 	views := make([][]byte, len(l.Views))
 	for i, v := range l.Views {
-		if v.Len > 0 {
-			views[i] = from(v.Memory, v.Offset)[:v.Len*k.Views[i].ElemSize]
+		if size := k.Views[i].ElemSize; size == 0 {
+			options.EmptyLens[i] = v.Len
+		} else if v.Len > 0 {
+			views[i] = from(v.Memory, v.Offset)[:v.Len*size]
 		}
 	}
 	if err := options.Run(k, l.Scalars, views, l.Blocks); err != nil {

@@ -130,3 +130,17 @@ func TestViewsOfBuffersAreRefused(t *testing.T) {
 	}
 	wantFailure(t, func(t testing.TB) { kerneltest.Over(t, 1, onDevice{buffer.View()}) }, "X is a view", "plain slices")
 }
+
+type counting struct {
+	Marks []struct{}
+	N     []int
+}
+
+func (k counting) Run(kernel.Block) { k.Marks[2], k.N[0] = struct{}{}, len(k.Marks) }
+
+func TestElementsThatTakeNoBytesAreCounted(t *testing.T) {
+	n := []int{0}
+	if kerneltest.Blocks(t, 1, counting{make([]struct{}, 5), n}); n[0] != 5 {
+		t.Errorf("the length is %d, want 5", n[0])
+	}
+}

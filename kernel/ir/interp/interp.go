@@ -36,6 +36,8 @@ type Options struct {
 	Races bool
 	// Cancel, unless nil, stops it with an error once it is not 0.
 	Cancel *atomic.Uint32
+	// EmptyLens holds, by index, the length of each view whose elements take no bytes.
+	EmptyLens map[int]int
 }
 
 // Run is the function [Run] with options.
@@ -44,7 +46,7 @@ func (o Options) Run(k *ir.Kernel, scalars []uint64, views [][]byte, blocks int)
 		return fmt.Errorf("kernel %s takes %d scalars and %d views, not %d and %d",
 			k.Name, len(k.Scalars), len(k.Views), len(scalars), len(views))
 	}
-	m := machine{k: k, scalars: scalars, views: views, blocks: int64(blocks), values: make([]uint64, k.IDs), cancel: o.Cancel}
+	m := machine{k: k, scalars: scalars, views: views, blocks: int64(blocks), values: make([]uint64, k.IDs), options: o}
 	if o.Races {
 		m.races = &detector{order: order{current: &strand{}}}
 	}
@@ -65,7 +67,7 @@ type machine struct {
 	passed        []uint64  // room for assign
 	err           error     // the first failure, which ends the run
 	races         *detector // nil unless they are wanted
-	cancel        *atomic.Uint32
+	options       Options
 }
 
 func (m *machine) startLoop(region *ir.Instr) *loop {
@@ -100,13 +102,20 @@ func (m *machine) value(in *ir.Instr) uint64 {
 	case ir.Arg:
 		m.set(in, m.scalars[in.Bits])
 	case ir.Len:
-		m.set(in, uint64(len(m.views[in.Mem.Index])/max(in.Mem.ElemSize, 1)))
+		m.set(in, uint64(m.length(in.Mem)))
 	case ir.BlockIndex:
 		return uint64(m.block)
 	case ir.BlockCount:
 		return uint64(m.blocks)
 	}
 	return m.values[in.ID]
+}
+
+func (m *machine) length(view *ir.Memory) int {
+	if view.ElemSize == 0 {
+		return m.options.EmptyLens[view.Index]
+	}
+	return len(m.views[view.Index]) / view.ElemSize
 }
 
 func (m *machine) set(in *ir.Instr, bits uint64) {
@@ -130,7 +139,7 @@ func (m *machine) assign(targets, sources []*ir.Instr) {
 // body runs instructions and returns the Break or Continue that ended them, or
 // nil after a failure or at the end of the kernel.
 func (m *machine) body(body []*ir.Instr) *ir.Instr {
-	if m.err == nil && m.cancel != nil && m.cancel.Load() != 0 {
+	if m.err == nil && m.options.Cancel != nil && m.options.Cancel.Load() != 0 {
 		m.err = core.ErrCanceled
 	}
 	for _, in := range body {
