@@ -25,17 +25,19 @@ type instance struct {
 // instance returns fn with the given arguments for its own type parameters or
 // its receiver's.
 func (l *library) instance(fn *types.Func, args []*typ) *instance {
+	fn = fn.Origin()
+	if _, in := l.findInstance(fn, args); in != nil { // without waiting for another's checker
+		return in
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	fn = fn.Origin()
-	for _, in := range l.instances[fn] {
-		if slices.Equal(in.args, args) {
-			return in
-		}
+	others, in := l.findInstance(fn, args)
+	if in != nil {
+		return in
 	}
 	path := fn.Pkg().Path()
 	f := importer{l}.checkBody(l.packages[path], l.packages[path].funcs[fn.Pos()])
-	in := &instance{
+	in = &instance{
 		function: f, lib: l, fn: fn, args: args,
 		params: slices.AppendSeq(slices.Collect(f.sig.RecvTypeParams().TypeParams()), f.sig.TypeParams().TypeParams()),
 		locals: map[*types.Named]*types.Named{},
@@ -47,8 +49,18 @@ func (l *library) instance(fn *types.Func, args []*typ) *instance {
 		}
 		in.name += fn.Name()
 	}
-	l.instances[fn] = append(l.instances[fn], in)
+	l.instances.Store(fn, append(others, in))
 	return in
+}
+
+// findInstance returns the instances of fn so far, and any that has the given arguments.
+func (l *library) findInstance(fn *types.Func, args []*typ) (all []*instance, found *instance) {
+	known, _ := l.instances.Load(fn)
+	all, _ = known.([]*instance)
+	if i := slices.IndexFunc(all, func(in *instance) bool { return slices.Equal(in.args, args) }); i >= 0 {
+		found = all[i]
+	}
+	return all, found
 }
 
 func receiverOf(method *types.Func) *types.Named {

@@ -3,7 +3,6 @@ package compile
 import (
 	"fmt"
 	"go/types"
-	"slices"
 	"strings"
 
 	"github.com/guanaco-hpc/guanaco/kernel/ir"
@@ -27,15 +26,14 @@ var atomicOps = map[string]ir.Op{
 
 // intrinsic translates a library function whose source does not say what it means to a backend.
 func (c *translator) intrinsic(fn *instance, args []value) ([]value, bool) {
-	if fn.name == "kernel.Printf" {
+	switch fn.name {
+	case "kernel.Printf":
 		c.printf(c.text(args[0]), c.sliceOf(args[1]))
 		return nil, true
-	}
-	if fn.name == "kernel.Prefetch" {
+	case "kernel.Prefetch":
 		c.prefetch(c.sliceOf(args[0]), c.number(args[1]))
 		return nil, true
-	}
-	if fn.name == "kernel.Fence" {
+	case "kernel.Fence":
 		c.writes++
 		c.lastFence = c.emit(c.b.New(ir.Fence, ir.Void)).ID
 		return nil, true
@@ -155,10 +153,10 @@ func (c *translator) shared(t *typ, n *ir.Instr) value {
 // returns the old value. Where no other item can reach p, ordinary code does that.
 func (c *translator) atomic(op ir.Op, p place, operands []*ir.Instr) *ir.Instr {
 	c.checkWritable(p)
-	switch shared := p.mem != nil && p.mem.Space != ir.Private; {
-	case shared && len(operands) == 2:
+	switch {
+	case p.inSharedMemory() && len(operands) == 2:
 		return c.access(ir.CompareSwap, p, operands...)
-	case shared:
+	case p.inSharedMemory():
 		in := c.access(ir.Atomic, p, operands...)
 		in.Combine = op
 		return in
@@ -184,50 +182,6 @@ func (c *translator) prefetch(s slice, i *ir.Instr) {
 		in.Mem = mem
 		c.emit(in)
 	}
-}
-
-// printf appends a record to the log, as [LogWords] describes.
-func (c *translator) printf(format string, operands slice) {
-	n, ok := operands.len.Int()
-	if !ok {
-		c.needConstant("the number of operands of kernel.Printf is decided at run time", "list them in the call")
-	}
-	call := ir.Print{Format: format}
-	record := []*ir.Instr{nil}
-	for i := range int(n) {
-		x := c.printable(c.load(c.element(operands, c.int(i))))
-		call.Types, record = append(call.Types, x.Type), append(record, c.word(x))
-	}
-	index := slices.IndexFunc(c.k.Prints, func(p ir.Print) bool { return p.Format == format && slices.Equal(p.Types, call.Types) })
-	if index < 0 {
-		index, c.k.Prints = len(c.k.Prints), append(c.k.Prints, call)
-	}
-	record[0] = c.b.Const(ir.Uint64, uint64(index+1))
-	if c.log == nil {
-		c.log = &ir.Memory{Name: "log", Space: ir.Global, Elem: ir.Uint64, ElemSize: 8}
-	}
-	log := wholeOf(c.log, uint64Type)
-	used := c.atomic(ir.Add, log, []*ir.Instr{c.b.Const(ir.Uint64, uint64(len(record)))})
-	c.branch(c.op(ir.Lt, used, c.b.Const(ir.Uint64, uint64(LogWords-len(record)))), func() {
-		log = c.advance(log, c.cast(ir.Convert, ir.Int64, used))
-		for _, word := range record {
-			log.at++
-			c.access(ir.Store, log, word)
-		}
-	}, nil)
-}
-
-func (c *translator) printable(operand value) *ir.Instr {
-	held, ok := c.known(operand).(*variable)
-	if !ok || held.t.kind != scalarKind {
-		c.refuse("an operand of kernel.Printf is not a real number or a boolean", "print its parts, and put text in the format")
-	}
-	for _, name := range []string{"String", "Error", "Format", "GoString"} {
-		if method, _, _ := types.LookupFieldOrMethod(held.t.goType, false, nil, name); method != nil {
-			c.refuse(fmt.Sprintf("an operand of kernel.Printf has type %v, which formats itself", held.t), "convert it to a built-in type")
-		}
-	}
-	return c.number(c.load(c.placeOf(held)))
 }
 
 // word returns the Uint64 that encodes x as [ir.Instr.Bits] would.

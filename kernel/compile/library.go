@@ -23,19 +23,19 @@ type library struct {
 
 	known     sync.Map // types.Type to *typ
 	reflected sync.Map // reflect.Type to *typ
+	instances sync.Map // *types.Func to []*instance; stored to under mu
 
 	mu        sync.Mutex // guards the rest, the locals of each instance, and a function until it has been checked
 	packages  map[string]*sourcePackage
 	problems  []problem // only ever appended to
 	spelled   map[string][]*typ
 	described int // counts the typs in spelled
-	instances map[*types.Func][]*instance
 }
 
 func newLibrary(files map[string][]string) *library {
 	return &library{
 		files: files, fset: token.NewFileSet(), context: types.NewContext(),
-		packages: map[string]*sourcePackage{}, spelled: map[string][]*typ{}, instances: map[*types.Func][]*instance{},
+		packages: map[string]*sourcePackage{}, spelled: map[string][]*typ{},
 	}
 }
 

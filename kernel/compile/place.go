@@ -296,3 +296,6 @@ func (c *translator) store(p place, x value) {
 
 // inArray reports whether p lies in an array that could go to memory.
 func (p place) inArray() bool { return p.root != nil && p.root.plain && p.root.kind == arrayKind }
+
+// inSharedMemory reports whether p lies in memory that other items or blocks can reach.
+func (p place) inSharedMemory() bool { return p.mem != nil && p.mem.Space != ir.Private }

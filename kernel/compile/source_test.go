@@ -84,3 +84,50 @@ func TestAKernelMayBeDeclaredInAnInternalTest(t *testing.T) {
 		t.Errorf("wrong code\n%v", k)
 	}
 }
+
+func TestOnlyTheFunctionsThatAKernelCallsAreChecked(t *testing.T) {
+	b, err := Bind(internal{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lib := newLibrary(nil)
+	if _, err := newJob(lib, b, Target{}).compile(); err != nil {
+		t.Fatal(err)
+	}
+	var checked []string
+	for _, p := range lib.packages {
+		for _, f := range p.funcs {
+			if f.info != nil {
+				checked = append(checked, f.decl.Name.Name)
+			}
+		}
+	}
+	if !slices.Equal(checked, []string{"Run"}) {
+		t.Errorf("the bodies of %v were checked", checked)
+	}
+}
+
+// strided has a loop that would never end if its index were the constant that it starts as.
+type strided struct{ X []int }
+
+func (k strided) Run(kernel.Block) {
+	sum := 0
+	for i := 0; i < 1000; i += 2 {
+		k.X[i] = 1
+	}
+	for _, x := range k.X {
+		sum += x
+	}
+	k.X[0] = sum
+}
+
+func TestOnePassLearnsOfTheLoopsAfterAStridedOne(t *testing.T) {
+	b, err := Bind(strided{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	j := newJob(program, b, Target{})
+	if _, err := j.compile(); err != nil || j.pass != 2 {
+		t.Errorf("it took %d passes, want 2; the error is %v", j.pass, err)
+	}
+}
