@@ -3,10 +3,16 @@
 package opencl_test
 
 import (
+	"context"
+	"errors"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/guanaco-hpc/guanaco/acc"
 	"github.com/guanaco-hpc/guanaco/backend/opencl"
+	"github.com/guanaco-hpc/guanaco/internal/dynlib/signaltest"
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/queue"
 )
@@ -58,4 +64,28 @@ func TestSubGroupsAreUsedWhereExpected(t *testing.T) {
 			t.Errorf("on %s, the source calls %s: %t", dev.Properties().Engine, call, got)
 		}
 	}
+}
+
+type endless struct{ X []int32 }
+
+func (k endless) Run(kernel.Block) {
+	for kernel.AtomicLoad(&k.X[0]) == 0 {
+	}
+}
+
+// Only the end of a child process stops the kernel, so the device stays open.
+func TestEndlessKernelStopsNeitherADeadlineTheCollectorNorSignals(t *testing.T) {
+	signaltest.Run(t, func(t *testing.T) {
+		dev, err := acc.Open("opencl", 0, acc.Config{})
+		must(t, err)
+		k := endless{[]int32{0}}
+		_, err = dev.Compile(k)
+		must(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		defer cancel()
+		if err := queue.Blocking(dev, queue.WithContext(ctx)).Enqueue(queue.Blocks(1, k)); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("the error is %v", err)
+		}
+		runtime.GC()
+	})
 }
