@@ -257,10 +257,18 @@ func (c *translator) demote(p place) {
 }
 
 func (c *translator) checkWritable(p place) {
-	if p.v != nil && p.v.readOnly {
-		c.refuse("a write to data that the kernel holds in a const field or through a pointer", "copy it to a variable or, for a result, use a slice or view that is not const")
-	}
-	if p.mem == nil {
+	switch {
+	case p.v != nil && p.v.readOnly && p.v.name != "":
+		c.refuse(fmt.Sprintf("a write to %v, which the kernel holds in a const field", p.v), "copy it to a variable or, for a result, use a slice or view that is not const")
+	case p.v != nil && p.v.readOnly:
+		name := "a field"
+		for _, f := range p.v.t.fields {
+			if f.slot <= p.cell().slot && p.mem == nil {
+				name = "field " + f.name
+			}
+		}
+		c.refuse("a write to "+name+" of a kernel that is passed by pointer", "copy it to a variable or, for a result, make it a slice or a view, as in k.Sum[0] += x")
+	case p.mem == nil:
 		c.checkLive(p.v)
 	}
 }

@@ -71,7 +71,7 @@ func (k refused) hostCode() {
 			return
 		}
 	case 18:
-		k.Table[0]++ // want "a write to data that the kernel holds in a const field"
+		k.Table[0]++ // want "a write to Table, which the kernel holds in a const field"
 	}
 end:
 }

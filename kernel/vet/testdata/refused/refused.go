@@ -97,7 +97,7 @@ func (ragged) Run(kernel.Block) {}
 type counter struct{ N int }
 
 func (k *counter) Run(kernel.Block) {
-	k.N++ // want "a write to data that the kernel holds"
+	k.N++ // want "a write to field N of a kernel that is passed by pointer"
 }
 
 //guanaco:novet
