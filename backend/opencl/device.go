@@ -3,6 +3,7 @@ package opencl
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -51,6 +52,9 @@ type memory struct {
 	size   int
 	// wrapped is set for a buffer made elsewhere, which device.allocated does not count.
 	wrapped bool
+	// mapping is held while the buffer is mapped. OpenCL forbids a second mapping
+	// for writing, and PoCL mixes up any two, and then returns a wild address.
+	mapping sync.Mutex
 }
 
 func (d *device) Alloc(size int) (backend.Memory, error) {

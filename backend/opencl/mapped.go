@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -20,6 +21,14 @@ func (s *stream) MoveBox(box *backend.Box) error {
 		return errors.ErrUnsupported
 	}
 	b := *box
+	for _, side := range slices.Compact([]backend.Memory{b.Dst.Memory, b.Src.Memory}) {
+		if m, ok := side.(*memory); ok {
+			if !m.mapping.TryLock() { // Waiting would tie this queue to the other's tasks.
+				return errors.ErrUnsupported
+			}
+			defer m.mapping.Unlock()
+		}
+	}
 	return s.mapped(b.Dst.Memory, mapRead|mapWrite, func(dst unsafe.Pointer) error {
 		if b.Src.Memory == b.Dst.Memory {
 			moveOnHost(&b, dst, dst, s.device.units)
@@ -36,6 +45,7 @@ func (s *stream) MoveBox(box *backend.Box) error {
 func isWrapped(m backend.Memory) bool { return m != nil && m.(*memory).wrapped }
 
 // mapped calls f with the first byte of m, once the commands issued so far are done, or at once with nil for nil.
+// When it returns, m is no longer mapped.
 func (s *stream) mapped(m backend.Memory, flags uintptr, f func(first unsafe.Pointer) error) error {
 	if m == nil {
 		return f(nil)
@@ -45,7 +55,9 @@ func (s *stream) mapped(m backend.Memory, flags uintptr, f func(first unsafe.Poi
 		return err
 	}
 	err = f(*(*unsafe.Pointer)(unsafe.Pointer(&first))) // the driver's memory, which never moves
-	return errors.Join(err, check("clEnqueueUnmapMemObject", cl.EnqueueUnmapMemObject.Fast(s.queue, handleOf(m), first, 0, 0, 0)))
+	return errors.Join(err,
+		check("clEnqueueUnmapMemObject", cl.EnqueueUnmapMemObject.Fast(s.queue, handleOf(m), first, 0, 0, 0)),
+		check("clFinish", cl.Finish.Fast(s.queue)))
 }
 
 // moveOnHost takes the first byte of each side that is a memory.
