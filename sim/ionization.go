@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/guanaco-hpc/guanaco/sim/atom"
-	"github.com/guanaco-hpc/guanaco/sim/field"
+	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/particle"
 )
 
@@ -85,19 +85,15 @@ func (c Config) addIonization(species []particle.Species) {
 	}
 }
 
-// ionize frees the electrons of one step. The charge that the ionization current
-// displaces is bound, so it joins the background and Gauss's law still holds.
+// ionize frees the electrons of one step.
 func (r *run[T]) ionize(step int) error {
 	if r.ionizer == nil {
 		return nil
 	}
-	if f := r.fields; r.ionizer.Decide(step, r.felt()) {
-		f.OpenGuards(field.E, 3)
-		f.OpenGuards(field.Background, 1)
-		r.ionizer.Drain(f.Array, f.From(field.Background), f.CurrentShares())
-		f.Sum(field.E, 3)
-		f.Sum(field.Background, 1)
-		f.Refresh(field.E, 3)
+	felt := r.felt()
+	r.ionizer.Decide(step, felt)
+	if r.drain != nil {
+		r.drain.Take(felt, func(to grid.Array[T]) { r.ionizer.AddDrain(to, r.fields.CurrentShares()) })
 	}
 	return r.ionizer.Emit()
 }

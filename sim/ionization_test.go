@@ -126,6 +126,27 @@ func TestTheFieldPaysTheIonizationEnergy(t *testing.T) {
 	}
 }
 
+func TestASolidTakesNoMoreThanTheFieldHas(t *testing.T) {
+	config := inStaticField(atom.Model{Energies: atom.Energies(1), Suppression: true}, 6, 1e-18, 3.5e10)
+	config.Species[0].Density, config.Species[1].FrozenUntil = formula.Constant(5e28), 1
+	r := start(t, config)
+	before := r.energies().Electric
+	below(t, "share of the field's energy that is left", r.advance(1).energies().Electric/before, 1e-10)
+}
+
+func TestTheIonizationCurrentAmplifiesNoWaveAtTheCourantLimit(t *testing.T) {
+	const size = 2e-9
+	electric := func(courant float64) float64 {
+		config := oneAxis.config(640, size, sim.Absorbing)
+		config.Time.Dt = courant * size / c
+		config.Species = gas(atom.Model{Energies: atom.Energies(6), Tunnelling: atom.ADK, Suppression: true, EffectiveCharges: atom.SlaterCharges(6)}, 0, 6)
+		config.Species[0].Charge, config.Species[0].Density = 2*sim.ElementaryCharge, parse("4.4e28 * (0.1e-6 < x < 1e-6)")
+		config.Lasers = []sim.Laser{{Plane: 16 * size, Wavelength: 0.8e-6, A0: 5, Polarization: sim.Y, DurationFWHM: 25e-15, PeakTime: 37.5e-15}}
+		return start(t, config).advance(int(600 / courant)).energies().Electric
+	}
+	near(t, "electric energy in a foil, J/m²", electric(0.9995), electric(0.9), 0.05)
+}
+
 func TestAPulseLeavesNitrogenInTheChargeStatesOfTheRateEquations(t *testing.T) {
 	const size = 12.5e-9
 	for form, want := range map[atom.Tunnelling]float64{atom.ADK: 0.309, atom.StirlingADK: 0.269} {

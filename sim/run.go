@@ -22,6 +22,7 @@ type run[T kernel.Float] struct {
 	fields   *field.Solver[T]
 	plasma   *particle.Plasma[T]
 	ionizer  *particle.Ionizer[T] // nil unless a species ionizes
+	drain    *field.Drain[T]      // nil unless that makes a current
 	collider *particle.Collider[T]
 	filter   *field.Filter[T] // nil unless the current is smoothed
 	lasers   []laser.Pulse
@@ -41,6 +42,9 @@ func newRun[T kernel.Float](r *device.Runner, c Config, figures Figures, g *grid
 		lasers: c.pulses(),
 	}
 	e.ionizer, e.collider = particle.NewIonizer(e.plasma), particle.NewCollider(e.plasma, collisions)
+	if e.ionizer != nil && e.ionizer.Drains() {
+		e.drain = field.NewDrain(r, e.fields)
+	}
 	if c.Numerics.Filter {
 		e.filter = field.NewFilter[T](r, g)
 	}
@@ -155,6 +159,9 @@ func (r *run[T]) follow(old grid.Split) error {
 	r.fields.Follow()
 	if r.filter != nil {
 		r.filter.Follow()
+	}
+	if r.drain != nil {
+		r.drain.Follow()
 	}
 	if r.external != nil {
 		r.external.Follow()
@@ -271,6 +278,9 @@ func (r *run[T]) kernels() []kernel.Kernel {
 	kernels := slices.Concat(r.plasma.Kernels(r.fields.Array), r.fields.Kernels(), r.collider.Kernels())
 	if r.ionizer != nil {
 		kernels = append(kernels, r.ionizer.Kernels(r.fields.Array)...)
+	}
+	if r.drain != nil {
+		kernels = append(kernels, r.drain.Kernels()...)
 	}
 	return kernels
 }

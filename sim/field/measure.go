@@ -23,14 +23,19 @@ func (s *Solver[T]) gauss(box grid.Box) gauss[T] {
 	return gauss[T]{s.grid.Dims, s.Array, [3]T{T(c[0]), T(c[1]), T(c[2])}, box.Within(s.grid.Own())}
 }
 
-// excess returns the divergence of E at a node, less part Charge.
-func (g gauss[T]) excess(data []T, node [3]int) T {
+// divergence returns that of E at a node.
+func (g gauss[T]) divergence(data []T, node [3]int) T {
 	var divergence T
 	for axis := range g.Dims {
 		i := g.Fields.Index(E+axis, node)
 		divergence += g.Courant[axis] * (data[i] - data[i-g.Fields.Stride(axis)])
 	}
-	return divergence - data[g.Fields.Index(Charge, node)]
+	return divergence
+}
+
+// excess returns the divergence, less part Charge.
+func (g gauss[T]) excess(data []T, node [3]int) T {
+	return g.divergence(data, node) - data[g.Fields.Index(Charge, node)]
 }
 
 // Neutralise makes the background in a box whatever Gauss's law asks for beside part [Charge].

@@ -43,14 +43,7 @@ func (k yee[T]) Run(b kernel.Block) {
 	}
 	for at := range b.Elements3(k.Box.Bounds()) {
 		cell := grid.Cell(at)
-		var curl [3]T
-		for axis := range k.Dims {
-			u, v := (axis+1)%3, (axis+2)%3
-			slopes := [2]T{k.slope(data, u, axis, cell), k.slope(data, v, axis, cell)}
-			slopes = k.Layers[axis].stretch(b, slopes, axis, cell)
-			curl[v] += slopes[0]
-			curl[u] -= slopes[1]
-		}
+		curl := k.curl(b, data, cell)
 		var values, means [3]T
 		for c := range 3 {
 			old := data[k.Fields.Index(part+c, cell)]
@@ -66,6 +59,19 @@ func (k yee[T]) Run(b kernel.Block) {
 			grid.Put(k.Fields, data, k.Seam, B, cell, means[:])
 		}
 	}
+}
+
+// curl returns that of the other field in a cell, times the step.
+func (k yee[T]) curl(b kernel.Block, data []T, cell [3]int) [3]T {
+	var curl [3]T
+	for axis := range k.Dims {
+		u, v := (axis+1)%3, (axis+2)%3
+		slopes := [2]T{k.slope(data, u, axis, cell), k.slope(data, v, axis, cell)}
+		slopes = k.Layers[axis].stretch(b, slopes, axis, cell)
+		curl[v] += slopes[0]
+		curl[u] -= slopes[1]
+	}
+	return curl
 }
 
 // slope returns the derivative along axis of component c of the field whose curl is wanted.

@@ -4,7 +4,6 @@ import (
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/kernel/rand"
 	"github.com/guanaco-hpc/guanaco/sim/atom"
-	"github.com/guanaco-hpc/guanaco/sim/grid"
 	"github.com/guanaco-hpc/guanaco/sim/pusher"
 )
 
@@ -61,7 +60,7 @@ func (k ionize[T]) Run(b kernel.Block) {
 				}
 				pool.items.freed[first+i] = p.freed | lost<<pendingShift
 				count += lost
-				// A heavy macro particle in a weak field takes no more than the field has.
+				// The bound keeps the quotient finite in a field of 0.
 				if work := p.weight * energy; k.Current && work > 0 {
 					for c := range 3 {
 						sums.spread(b, c, cell, p.place, -e[c]*work/max(e.Dot(e), work))
@@ -178,31 +177,4 @@ const (
 func electronID(species int, level int32, ion uint64) uint64 {
 	const ionBits = 50
 	return 1<<63 | uint64(species*MaxLevels+int(level))<<ionBits | ion&(1<<ionBits-1)
-}
-
-// diverge replaces the first part of each patch of an epoch by the divergence of the three.
-type diverge[T kernel.Float] struct {
-	Tiling  tiling
-	Patches patches[T]
-	Epoch   int32
-	Courant [3]T
-}
-
-func (k diverge[T]) Run(b kernel.Block) {
-	l, t := k.Tiling.Layout, k.Tiling.tile(b.Index())
-	if k.Patches.Epochs.In(b)[t.slot] != k.Epoch {
-		return
-	}
-	p := l.depositPatch()
-	values, sums := k.Patches.Values.In(b)[t.slot*3*p.count():], kernel.Shared[T](b, p.count())
-	for axis := range l.Dims {
-		// The margin is empty, so a difference that wraps from one line to the next is 0.
-		part, stride := values[axis*p.count():], [3]int{1, p.size[0], p.size[0] * p.size[1]}[axis]
-		for i := range b.Threads(p.count() - stride) {
-			grid.Accumulate(&sums[i+stride], k.Courant[axis]*(part[i+stride]-part[i]))
-		}
-	}
-	for i := range b.Threads(p.count()) {
-		values[i] = sums[i]
-	}
 }

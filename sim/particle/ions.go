@@ -1,6 +1,8 @@
 package particle
 
 import (
+	"slices"
+
 	"github.com/guanaco-hpc/guanaco/kernel"
 	"github.com/guanaco-hpc/guanaco/sim/atom"
 	"github.com/guanaco-hpc/guanaco/sim/grid"
@@ -22,7 +24,6 @@ type Ionization struct {
 type Ionizer[T kernel.Float] struct {
 	plasma *Plasma[T]
 	ions   []ionSpecies[T]
-	drains bool // whether any has a current
 }
 
 type ionSpecies[T kernel.Float] struct {
@@ -38,7 +39,7 @@ func NewIonizer[T kernel.Float](p *Plasma[T]) *Ionizer[T] {
 	for i, s := range p.species {
 		if how := s.Ionization; how != nil && int(s.Charge) < len(how.Model.Energies) {
 			levels := device.Upload(p.runner, s.Name+" levels", atom.Levels[T](how.Model, how.Units)[int(s.Charge):])
-			z.ions, z.drains = append(z.ions, ionSpecies[T]{how, i, levels}), z.drains || how.Current
+			z.ions = append(z.ions, ionSpecies[T]{how, i, levels})
 		}
 	}
 	if z.ions == nil {
@@ -47,28 +48,26 @@ func NewIonizer[T kernel.Float](p *Plasma[T]) *Ionizer[T] {
 	return z
 }
 
-// Decide settles which ions lose electrons in felt in the length of one step,
-// and reports whether that makes a current, for [Ionizer.Drain].
-func (z *Ionizer[T]) Decide(step int, felt grid.Array[T]) bool {
+// Drains reports whether any species has an ionization current.
+func (z *Ionizer[T]) Drains() bool {
+	return slices.ContainsFunc(z.ions, func(s ionSpecies[T]) bool { return s.Current })
+}
+
+// Decide settles which ions lose electrons in felt in the length of one step.
+func (z *Ionizer[T]) Decide(step int, felt grid.Array[T]) {
 	p := z.plasma
 	t := p.tiling()
 	p.epoch++
 	for _, s := range z.ions {
 		p.launch(t, z.ionize(t, s, step, felt))
 	}
-	return z.drains
 }
 
-// Drain takes the current from E in fields, with the shares of [Plasma.TakeCurrent].
-// It moves no particle, so the charge that it displaces goes to the first part of bound.
-func (z *Ionizer[T]) Drain(fields, bound grid.Array[T], shares [3]kernel.View[T]) {
-	p := z.plasma
-	t := p.tiling()
-	drain, displace := p.current(fields), p.charge(bound, p.grid.Whole())
-	drain.Scale, drain.Shares = [3]T{1, 1, 1}, shares
-	p.launch(drain.Tiling, drain)
-	p.launch(t, z.diverge(t))
-	p.launch(displace.Tiling, displace)
+// AddDrain adds what that current does to E to three parts of an array, with the shares of [Plasma.TakeCurrent].
+func (z *Ionizer[T]) AddDrain(to grid.Array[T], shares [3]kernel.View[T]) {
+	k := z.plasma.current(to)
+	k.Scale, k.Shares = [3]T{1, 1, 1}, shares
+	z.plasma.launch(k.Tiling, k)
 }
 
 // Emit adds the electrons, and waits for the device.
@@ -87,7 +86,7 @@ func (z *Ionizer[T]) Emit() error {
 // Kernels returns those of the ionizer that the plasma does not have too.
 func (z *Ionizer[T]) Kernels(fields grid.Array[T]) []kernel.Kernel {
 	t := z.plasma.tiling()
-	kernels := []kernel.Kernel{z.diverge(t)}
+	var kernels []kernel.Kernel
 	for _, s := range z.ions {
 		kernels = append(kernels, z.ionize(t, s, 0, fields), z.emit(t, s, 0))
 	}
@@ -104,9 +103,4 @@ func (z *Ionizer[T]) ionize(t tiling, s ionSpecies[T], step int, fields grid.Arr
 func (z *Ionizer[T]) emit(t tiling, s ionSpecies[T], decided int32) emit[T] {
 	p := z.plasma
 	return emit[T]{t, p.stores[s.index], p.stores[s.Electrons], decided, p.epoch}
-}
-
-func (z *Ionizer[T]) diverge(t tiling) diverge[T] {
-	p, c := z.plasma, z.plasma.grid.Courant
-	return diverge[T]{t, p.patches, p.epoch, [3]T{T(c[0]), T(c[1]), T(c[2])}}
 }
