@@ -29,7 +29,7 @@ type emitter struct {
 
 // A scope is code in which each instruction has run whenever a later one does.
 type scope struct {
-	insts  []mach.Inst
+	insts  []*mach.Inst
 	known  []mach.Inst
 	isLoop bool
 }
@@ -45,7 +45,10 @@ func newEmitter(isa mach.ISA) emitter {
 }
 
 func (e *emitter) finish() *mach.Func {
-	e.f.Insts = e.scopes[0].insts
+	e.f.Insts = make([]mach.Inst, len(e.scopes[0].insts))
+	for i, in := range e.scopes[0].insts {
+		e.f.Insts[i] = *in
+	}
 	e.f.Pool = append(e.f.Pool, make([]byte, overreach*e.vectorBytes)...)
 	return &e.f
 }
@@ -78,7 +81,7 @@ func (e *emitter) class(r mach.Reg) mach.Class { return e.f.Regs[r].Class }
 func (e *emitter) effect(in mach.Inst) {
 	in.Origin = e.origin
 	s := &e.scopes[len(e.scopes)-1]
-	s.insts = append(s.insts, in)
+	s.insts = append(s.insts, new(in))
 }
 
 // fresh emits an instruction here and returns its result.
@@ -104,7 +107,7 @@ func (e *emitter) pure(c mach.Class, in mach.Inst) mach.Reg {
 	s, r := &e.scopes[ready], e.register(c, ready)
 	e.known[in], s.known = r, append(s.known, in)
 	in.Dst, in.Origin = r, e.origin
-	s.insts = append(s.insts, in)
+	s.insts = append(s.insts, new(in))
 	return r
 }
 
