@@ -208,6 +208,16 @@ func (e *emitter) count(first, limit mach.Reg, step int64, body func(i mach.Reg)
 	return e.get(counter)
 }
 
+// repeatUntil emits a loop that goes from one scalar to the one that its body returns, until that reaches limit.
+func (e *emitter) repeatUntil(first, limit mach.Reg, body func(from mach.Reg) (to mach.Reg)) {
+	head, next := e.newLabel(), e.variable(mach.Scalar, first)
+	e.scoped(true, func() {
+		e.bind(head)
+		e.set(next, body(e.get(next)))
+		e.jumpIf(next, mach.Lt, limit, ir.Int64, head)
+	})
+}
+
 func arithInst(fn ir.Op, t ir.Type, operands ...mach.Reg) mach.Inst {
 	in := mach.Inst{Op: mach.Arith, Fn: fn, Type: t}
 	copy(in.Src[:], operands)

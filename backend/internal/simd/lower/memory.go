@@ -246,7 +246,6 @@ func (l *lowerer) storePacked(a mach.Address, v value) {
 
 // prefetch asks once for lanes that lie together, and else for each.
 func (l *lowerer) prefetch(in *ir.Instr) {
-	const cacheLine = 64
 	p := place{in: in, t: ir.Uint8, sum: l.analyzeIndex(in.Args[0], false)}
 	ask := func(a mach.Address) { l.effect(mach.Inst{Op: mach.Prefetch, Addr: a}) }
 	if len(p.varying) > 0 || p.stride < 0 || p.stride > cacheLine {

@@ -150,6 +150,7 @@ func (l *lowerer) pair(loop *ir.Instr, first mach.Reg) {
 		at = apart - 1
 	}
 	each(func(int) { l.body(loop.Body[apart:]) })
+	each(func(int) { l.foresee(loop) })
 	l.values, l.runs, l.lanes = strands[0].values, strands[0].runs, lanes{}
 }
 

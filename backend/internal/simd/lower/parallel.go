@@ -107,7 +107,10 @@ func (l *lowerer) elements(in *ir.Instr, bounds []mach.Reg) {
 // everything if that test fails.
 func (l *lowerer) vectorLoop(in *ir.Instr, lo, hi mach.Reg) {
 	width := int64(l.width)
-	body := func() { l.body(in.Body) }
+	body := func() {
+		l.body(in.Body)
+		l.foresee(in)
+	}
 	iteration := func(first mach.Reg, active lanes, body func()) {
 		l.lanes = active
 		l.values[in.Params[0].ID] = l.countUp(in.Params[0], first)

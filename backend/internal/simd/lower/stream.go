@@ -13,6 +13,8 @@ import (
 // reading each line first.
 const cacheBytes = 48 << 20
 
+const cacheLine = 64
+
 // fitsCache returns a scalar that is 1 if an Elements loop over so many vectors
 // touches less than cacheBytes, and else 0.
 func (l *lowerer) fitsCache(loop *ir.Instr, vectors mach.Reg) mach.Reg {
@@ -30,26 +32,74 @@ func (l *lowerer) mayStream(m *ir.Memory) bool {
 	return m.Space == ir.Global && !m.Read && !l.k.Overlap
 }
 
-// aligned runs a stretch of an Elements loop. If that is long, the items that
-// come before an aligned store go first, by themselves, so that the rest can stream.
+// aligned runs a stretch of an Elements loop. If that is long, the items before
+// the first whole line of its output and after the last go by themselves, and
+// only the rest stream: a line that is streamed in part is slower than any other.
 func (l *lowerer) aligned(loop *ir.Instr, lo, hi mach.Reg) {
-	store := l.outputOf(loop)
+	store, cached := l.outputOf(loop), l.cached
 	if store == nil {
 		l.vectorLoop(loop, lo, hi)
 		return
 	}
-	size, linear := elementType(store).Size(), ir.Linearize(store.Args[0])
-	first := l.scalar(ir.Add, l.without(loop.Params[0], linear, l.ahead(loop)).regs[0], lo)
-	address := l.materialize(l.indexed(l.start(store.Mem), first, size)).Base
-	// The mask is 0 where the loop fits the caches.
-	mask := l.scalar(ir.And, l.scalar(ir.Sub, l.cached, l.int(1)), l.int(int64(l.vectorBytes-1)))
-	bytes := l.scalar(ir.And, l.scalar(ir.Sub, l.int(0), address), mask)
-	cut := l.scalar(ir.Min, l.scalar(ir.Add, lo, l.op(ir.Shr, ir.Uint64, bytes, l.int(int64(bits.TrailingZeros(uint(size)))))), hi)
-	ends := [...]value{integer(lo), integer(cut), integer(hi)}
-	l.count(l.compare(mach.Eq, ends[0], ends[1]).regs[0], l.int(2), 1, func(part mach.Reg) {
-		early := l.compare(mach.Eq, integer(part), integer(l.int(0)))
-		l.vectorLoop(loop, l.choose(early, ends[0].r, ends[0], ends[1]).regs[0], l.choose(early, ends[0].r, ends[1], ends[2]).regs[0])
+	size := elementType(store).Size()
+	origin := l.without(loop.Params[0], ir.Linearize(store.Args[0]), l.ahead(loop)).regs[0]
+	address := func(item mach.Reg) mach.Reg {
+		return l.materialize(l.indexed(l.start(store.Mem), l.scalar(ir.Add, origin, item), size)).Base
+	}
+	// inLine returns so many bytes, less their whole lines, as items; or 0 if the loop fits the caches.
+	inLine := func(bytes mach.Reg) mach.Reg {
+		mask := l.scalar(ir.And, l.scalar(ir.Sub, cached, l.int(1)), l.int(cacheLine-1))
+		return l.op(ir.Shr, ir.Uint64, l.scalar(ir.And, bytes, mask), l.int(int64(bits.TrailingZeros(uint(size)))))
+	}
+	head := l.scalar(ir.Min, l.scalar(ir.Add, lo, inLine(l.scalar(ir.Sub, l.int(0), address(lo)))), hi)
+	tail := l.scalar(ir.Max, l.scalar(ir.Sub, hi, inLine(address(hi))), head)
+	l.repeatUntil(lo, hi, func(from mach.Reg) mach.Reg {
+		inHead, notTail := l.compare(mach.Lt, integer(from), integer(head)), l.compare(mach.Lt, integer(from), integer(tail))
+		to := l.choose(inHead, ir.Range{}, integer(head), l.choose(notTail, ir.Range{}, integer(tail), integer(hi))).regs[0]
+		l.cached = l.scalar(ir.Or, cached, l.compare(mach.Eq, inHead, notTail).regs[0])
+		l.vectorLoop(loop, from, to)
+		return to
 	})
+	l.cached = cached
+}
+
+// foresee ends an iteration of a long Elements loop that reads a view in several
+// places, as a stencil does, by asking for the lines that those will soon reach. A
+// processor loses track of such streams; for a single one, asking only slows it.
+func (l *lowerer) foresee(loop *ir.Instr) {
+	const ahead = 6 << 10
+	if l.cached == 0 || loop.Op != ir.Elements {
+		return
+	}
+	streams := make([][]mach.Address, len(l.k.Views))
+	for _, in := range loop.Body {
+		if in.Op != ir.Load || in.Mem.Space != ir.Global {
+			continue
+		}
+		if p := l.locate(in); p.isVector() {
+			a := l.address(p)
+			beside := func(b mach.Address) bool {
+				apart := int(b.Disp - a.Disp)
+				return b == displaced(a, apart) && magnitude(int64(apart)) < cacheLine
+			}
+			if own := &streams[in.Mem.Index]; !slices.ContainsFunc(*own, beside) {
+				*own = append(*own, a)
+			}
+		}
+	}
+	for view, addresses := range streams {
+		if len(addresses) < 2 {
+			continue
+		}
+		skip := l.newLabel()
+		l.jumpIf(l.cached, mach.Ne, l.int(0), ir.Int64, skip)
+		for _, a := range addresses {
+			for at := 0; at < l.width*min(l.k.Views[view].ElemSize, 8); at += cacheLine {
+				l.effect(mach.Inst{Op: mach.Prefetch, Addr: displaced(a, ahead+at)})
+			}
+		}
+		l.bind(skip)
+	}
 }
 
 // outputOf returns a contiguous store that may stream and that every item of a

@@ -118,14 +118,10 @@ func (l *lowerer) keeper(loop *ir.Instr, tiles []*tile) mach.Reg {
 
 // stretches emits a loop over the runs of at most so many scalars from lo up to hi, which is greater.
 func (l *lowerer) stretches(lo, hi mach.Reg, most int64, body func(first, n mach.Reg)) {
-	head, next := l.newLabel(), l.variable(mach.Scalar, lo)
-	l.scoped(true, func() {
-		l.bind(head)
-		first := l.get(next)
+	l.repeatUntil(lo, hi, func(first mach.Reg) mach.Reg {
 		n := l.op(ir.Min, ir.Uint64, l.scalar(ir.Sub, hi, first), l.int(most))
 		body(first, n)
-		l.set(next, l.scalar(ir.Add, first, n))
-		l.jumpIf(next, mach.Lt, hi, ir.Int64, head)
+		return l.scalar(ir.Add, first, n)
 	})
 }
 
