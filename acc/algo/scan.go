@@ -28,22 +28,22 @@ func ExclusiveScan[T any](q *queue.Queue, dst, src acc.Range[T], op kernel.Opera
 func scan[T any](j *job, dst, src kernel.View[T], op kernel.Operator[T], exclusive bool) {
 	size := max(1, sizeOf[T]())
 	rows := rowScanner[T]{Op: op, Exclusive: exclusive, Width: 256, Each: 1}
-	blocks, chunks := 1024, 16
+	blocks, chunks, alone := 1024, 16, 1 // one block does so many tiles in less time than two passes take
 	if device := j.queue.Device().Properties(); j.onCPU() {
-		rows.Width, blocks = device.GroupWidth, 4*device.Workers
+		rows.Width, blocks, alone = device.GroupWidth, 16*device.Workers, 4
 		// One pass beats several where a driver's compiler keeps a row in memory,
 		// and where a short row takes several registers, between which shuffles are slow.
 		if device.Asynchronous || size > 4 && rows.Width < 16 {
 			rows.Width, rows.Each = 1, 8
 		}
-		chunks = max(1, 256<<10/(rows.chunk()*size))
+		chunks = max(1, 64<<10/(rows.chunk()*size))
 	} else if size <= 8 {
 		rows.Each, chunks = 9, 2 // an odd run spreads the items over the banks of shared memory
 	}
 	k := scanSlab[T]{Dst: dst, Src: src, rowScanner: rows, Tile: rows.chunk() * chunks}
 	tiles := tilesOf(src.Len(), k.Tile)
-	if tiles <= 1 {
-		j.enqueue(queue.Blocks(tiles, scanTile[T]{dst, src, rows}))
+	if tiles <= alone {
+		j.enqueue(queue.Blocks(min(tiles, 1), scanTile[T]{dst, src, rows}))
 		return
 	}
 	blocks = min(blocks, tiles)
