@@ -196,8 +196,8 @@ func (p pool[T]) span(c cursor) (first, n int) { return int(c.page) * p.page, mi
 
 // eachPage visits the pages of one of a tile's bins, with the index of each one's
 // first particle and their number. A CPU does not foresee the next page by
-// itself, so the given attributes of that are prefetched, which at the end is
-// the first of the bin so many rows on.
+// itself, so its link and the given attributes are prefetched. At the end that
+// page is the first of the bin so many rows on.
 func (p pool[T]) eachPage(bins []chain, row, rowsOn int, wanted columns[T], visit func(first, n int)) {
 	for at := bins[row].begin(); at.left > 0; at = p.next(at) {
 		first, n := p.span(at)
@@ -205,6 +205,7 @@ func (p pool[T]) eachPage(bins []chain, row, rowsOn int, wanted columns[T], visi
 		if at.left == n && row+rowsOn < len(bins) {
 			ahead = bins[row+rowsOn].Head
 		}
+		kernel.Prefetch(p.links, int(ahead))
 		wanted.prefetch(int(ahead)*p.page, p.page)
 		visit(first, n)
 	}
