@@ -237,8 +237,8 @@ func (l layout) sumsByCell() bool { return l.ByCell && !l.Esirkepov }
 func (l layout) cellValues() int { return ceilDiv(l.cellStencil().valuesBefore(3), 16) * 16 }
 
 // add deposits the path of a particle that starts in a cell of the current row.
-// If it is one of few, its first piece is not worth a sum by cell.
-func (d depositor[T]) add(b kernel.Block, cell [3]int32, p path[T], few bool) {
+// A sparse row is not worth the sums by cell, and needs no [depositor.endRow].
+func (d depositor[T]) add(b kernel.Block, cell [3]int32, p path[T], sparse bool) {
 	l := d.sums.layout
 	switch {
 	case !p.moves:
@@ -249,7 +249,7 @@ func (d depositor[T]) add(b kernel.Block, cell [3]int32, p path[T], few bool) {
 		}
 		d.sums.addCurrent(b, l.depositPatch().first(cell), p.flow(l))
 		return
-	case l.ByCell && !few:
+	case l.ByCell && !sparse:
 		values := kernel.Local[T](b, l.cellStencil().valuesBefore(3))
 		p.first.flow(l).current(values)
 		kernel.AddTo(d.cells[int(cell[0])*l.cellValues():], values)

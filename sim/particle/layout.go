@@ -107,13 +107,13 @@ func (l layout) pushBytes(size int) int {
 // The limits of the number of particles in a page.
 const minPage, maxPage = 32, 128
 
-// pageSize returns the number of particles in a page: about a sixteenth of a
+// pageSize returns the number of particles in a page: about an eighth of a
 // bin, since half a page in each is empty.
 func (l layout) pageSize(perCell int) int {
 	if !l.ByCell {
 		return minPage
 	}
-	return min(max(ceilPowerOfTwo(perCell), minPage), maxPage)
+	return min(max(2*ceilPowerOfTwo(perCell), minPage), maxPage)
 }
 
 // local returns push's Local: an eighth of a tile, which is enough for a warm

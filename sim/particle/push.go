@@ -59,10 +59,10 @@ func (k push[T]) Run(b kernel.Block) {
 				k.Force.foresee(b, next, row)
 			}
 			// The particles that stay are written over pages that have been read.
-			kept, sparse := bin.rewound(), int(bin.Count) <= l.Batch
+			kept, sparse := bin.rewound(), int(bin.Count) <= l.Batch/2
 			pool.eachPage(bins, row, l.Groups, pool.items, func(first, n int) {
 				m.accelerate(g, start, first, n)
-				m.move(b, g, start, first, n, sparse || n <= l.Batch/2)
+				m.move(b, g, start, first, n, sparse)
 				m.current.drain(b, g, l.Batch)
 				kept = pool.drain(g, kept, m.staying, 1)
 				farBox = pool.drain(g, farBox, m.far, l.Batch)
@@ -134,7 +134,7 @@ func (m mover[T]) accelerate(g kernel.Group, start [3]int32, first, n int) {
 
 // move deposits the current of the particles that accelerate has seen, and puts
 // each in the list that its new place calls for.
-func (m mover[T]) move(b kernel.Block, g kernel.Group, start [3]int32, first, n int, few bool) {
+func (m mover[T]) move(b kernel.Block, g kernel.Group, start [3]int32, first, n int, sparse bool) {
 	t, l := m.tile, m.tile.layout
 	for i := range g.Lanes(n) {
 		p := m.pool.items.get(first + i)
@@ -147,7 +147,7 @@ func (m mover[T]) move(b kernel.Block, g kernel.Group, start [3]int32, first, n 
 		move := [3]T{m.moves[0][i], m.moves[1][i], m.moves[2][i]}
 		bounce(t, cell, &p, &move)
 		path := split(l.Dims, p.place, move, m.fields.charge(p)*p.weight)
-		m.current.add(b, cell, path, few)
+		m.current.add(b, cell, path, sparse)
 
 		p.place = path.second.to
 		for axis := range l.Dims {
