@@ -3,6 +3,7 @@ package sim_test
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -41,6 +42,31 @@ func TestEachCellLoadsItsOwnParticlesWhateverTheShape(t *testing.T) {
 	for i, p := range byID(start(t, config).particles("e")) {
 		if p.Position == loaded[i].Position || p.Momentum == loaded[i].Momentum {
 			t.Fatalf("another seed leaves particle %d as it was", i)
+		}
+	}
+}
+
+func TestLeavingOutEmptyCellsLosesNoParticle(t *testing.T) {
+	config := plane()
+	config.Grid.Cells = []int{50, 40}
+	dx, dy, n := config.Grid.CellSize[0], config.Grid.CellSize[1], config.Species[0].Density.At(0, 0, 0)
+	load := func(density sim.Formula) []sim.Particle {
+		config.Species[0].Density, config.Species[0].MinDensity = density, n/1e3
+		return byID(start(t, config).particles("e"))
+	}
+	// Each text is a density, and that of the beam or table beside it.
+	for text, density := range map[string]sim.Formula{
+		fmt.Sprintf("(%g < x < %g) * (y > %g)", 15.9*dx, 32.1*dx, 38.5*dy):  nil,
+		fmt.Sprintf("(x > %g) * (y < %g)", 49.2*dx, 0.7*dy):                 nil,
+		fmt.Sprintf("(%g < y < %g)", 7.3*dy, 8.1*dy):                        sim.Table{Counts: [3]int{0, 2}, Data: []float64{7.3 * dy, 8.1 * dy, n, n}},
+		fmt.Sprintf("exp(-((x / %g - 31)^2 + (y / %g - 9)^2) / 2)", dx, dy): sim.Beam{Peak: n, Centre: [3]float64{31 * dx, 9 * dy}, Size: [3]float64{dx, dy}},
+	} {
+		if density == nil {
+			density = parse("%g * %s", n, text)
+		}
+		got, want := load(density), load(parse("%g * %s + 0 * tan(x)", n, text)) // a tangent has no bounds
+		if len(want) == 0 || !slices.EqualFunc(got, want, func(a, b sim.Particle) bool { return a.Position == b.Position }) {
+			t.Errorf("%s: %d particles load, and %d if every site is tried", text, len(got), len(want))
 		}
 	}
 }

@@ -148,7 +148,9 @@ type line struct {
 
 // line returns number n of a row's lines, and whether it is to be loaded.
 func (k load[T]) line(t tile, row, n int) (line, bool) {
-	start, inBox := t.layout.rowStart(row), true
+	_, inBox := k.cell(t, 0, -1)
+	inBox = inBox || t.origin[0] < k.Box.Hi[0] && t.origin[0]+t.size[0] > k.Box.Lo[0]
+	start := t.layout.rowStart(row)
 	var ln line
 	for axis := 1; axis < t.layout.Dims; axis++ {
 		ln.behind[axis] = int32(n >> (axis - 1) & 1)

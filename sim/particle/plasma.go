@@ -104,10 +104,10 @@ func (p *Plasma[T]) Agree() {
 // Load fills a box of cells from each species' source. It waits for the device.
 // A formula that gives an impossible value makes a [*FormulaError].
 func (p *Plasma[T]) Load(box grid.Box) error {
-	t := p.tiling().around(box, 1)
 	return p.complete(true, func() {
 		for i, s := range p.species {
-			if s.Source.Density != nil {
+			if box := s.Source.narrow(p.grid, box); s.Source.Density != nil && box.Count() > 0 {
+				t := p.tiling().around(box, 1)
 				p.launch(t, p.load(t, i, box))
 			}
 		}

@@ -3,6 +3,7 @@ package particle
 import (
 	"fmt"
 	"math"
+	"sort"
 	"strings"
 
 	"github.com/guanaco-hpc/guanaco/kernel"
@@ -109,6 +110,26 @@ func (s Source) density(lab [3]float64) (density float64, valid, loads bool) {
 	density = s.Density.At(lab[0], lab[1], lab[2])
 	valid = density >= 0 && density <= maxDensity*s.DensityUnit
 	return density, valid, valid && density > 0 && density >= s.MinDensity
+}
+
+// narrow takes from each side of a box the planes of cells in which the density
+// can tell that nothing loads. Loading looks at every site of the rest.
+func (s Source) narrow(g *grid.Grid, box grid.Box) grid.Box {
+	density, ok := s.Density.(interface {
+		Below(limit float64, lo, hi [3]float64) bool
+	})
+	for axis := 0; ok && axis < g.Dims; axis++ {
+		isEmpty := func(lo, hi int) bool {
+			const margin = 0.01 // of a cell, for rounding
+			part := box.Range(axis, lo, hi)
+			return density.Below(s.MinDensity, g.Place(part.Lo, [3]float64{-margin, -margin, -margin}), g.Place(part.Hi, [3]float64{margin, margin, margin}))
+		}
+		lo, hi := box.Lo[axis], box.Hi[axis]
+		lo += sort.Search(hi-lo, func(n int) bool { return !isEmpty(lo, lo+n+1) })
+		hi -= sort.Search(hi-lo, func(n int) bool { return !isEmpty(hi-n-1, hi) })
+		box = box.Range(axis, lo, hi)
+	}
+	return box
 }
 
 // weight returns that of a particle that loads at a density.

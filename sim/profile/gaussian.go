@@ -39,6 +39,13 @@ func (g Gaussian) At(x, y, z float64) float64 {
 	return g.Peak * kernel.Exp(-square/2)
 }
 
+// Below reports whether the density is 0, or under a limit, everywhere from one corner of a box to the other.
+func (g Gaussian) Below(limit float64, lo, hi [3]float64) bool {
+	nearest := func(axis int) float64 { return min(max(g.Centre[axis], lo[axis]), hi[axis]) }
+	most := g.At(nearest(0), nearest(1), nearest(2))
+	return most == 0 || most > 0 && most < limit
+}
+
 // Volume returns the integral of the density over Peak.
 func (g Gaussian) Volume() float64 {
 	volume := 1.0

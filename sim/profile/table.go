@@ -29,6 +29,16 @@ func (t Table) Coordinates(axis int) []float64 {
 // Uses reports whether the table varies along an axis.
 func (t Table) Uses(axis int) bool { return t.Counts[axis] > 0 }
 
+// Below reports whether a box, from one corner to the other, lies outside the table, where that is under any limit.
+func (t Table) Below(_ float64, lo, hi [3]float64) bool {
+	for axis := range lo {
+		if at := t.Coordinates(axis); len(at) > 0 && (hi[axis] < at[0] || lo[axis] > at[len(at)-1]) {
+			return true
+		}
+	}
+	return false
+}
+
 // At returns the value at a place. In a kernel, Counts must be constant.
 func (t Table) At(x, y, z float64) float64 {
 	var shares [3]float64
