@@ -44,7 +44,8 @@ func writePNG(w io.Writer, paint func(draw.Canvas) error) error {
 	if err := paint(draw.Crop(draw.New(canvas), margin, -margin, margin, -margin)); err != nil {
 		return fmt.Errorf("picture: %w", err)
 	}
-	return png.Encode(w, canvas.Image())
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed} // the default takes twice as long as all else here
+	return encoder.Encode(w, canvas.Image())
 }
 
 // decades is the most that a logarithmic axis spans.
