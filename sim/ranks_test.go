@@ -95,6 +95,28 @@ func TestManyRanksGiveTheResultOfOne(t *testing.T) {
 	}
 }
 
+// A particle in the last half of a cell reaches furthest: with shape 4, two nodes past the face.
+func TestParticlesAtAWallFeelItsWholeImageOnAnyRanks(t *testing.T) {
+	const cells, size = 16, 1e-6
+	for shape := 1; shape <= 4; shape++ {
+		config, e := oneAxis.config(cells, size, sim.Reflecting), electrons("e", 1)
+		e.Lattice, e.Test, e.IDs = []int{8}, true, true
+		config.Species, config.Numerics.Shape, config.Numerics.Precision = []sim.Species{e}, shape, sim.Float64
+		config.InitialField[sim.Ez] = parse("1e6 * sin(pi * x / %g)", cells*size)
+		kicks := func(r trial) (uz []float64) {
+			for _, p := range byID(r.advance(1).particles("e")) {
+				uz = append(uz, p.Momentum[sim.Z])
+			}
+			return uz
+		}
+		one := kicks(start(t, config))
+		mirrored := slices.Clone(one)
+		slices.Reverse(mirrored)
+		below(t, fmt.Sprint("asymmetry with shape ", shape), distance(one, mirrored)/largest(one), 1e-12)
+		below(t, fmt.Sprint("change on two ranks with shape ", shape), distance(one, onRanks(t, []int{2}, config, kicks))/largest(one), 1e-12)
+	}
+}
+
 // Trapped electrons magnify rounding errors 10⁵ times by the end. In float32 that
 // is 2e-3 of Ex on one rank too, and would hide a fault, so this runs in float64.
 func TestWakeIsTheSameOnAnyRanksAndRestartsOnOthers(t *testing.T) {

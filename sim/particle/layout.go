@@ -28,10 +28,8 @@ type Methods struct {
 
 // Guards returns the number of guard cells that the methods need, in a box that ranks divide or in one that is whole.
 func (m Methods) Guards(divided bool) int {
-	guards := 2
-	if m.Nodal {
-		guards = max(guards, shape.Reach(m.Order)+1)
-	}
+	// The plane of an upper face is the first guard, and a nodal mean takes the element before its node.
+	guards := max(2, shape.Reach(m.Order)+1)
 	if divided {
 		guards = max(guards, m.border())
 	}
